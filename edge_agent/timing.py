@@ -1,0 +1,53 @@
+"""How long each stage takes."""
+
+import threading
+import time
+from collections import defaultdict, deque
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+_KEPT = 10_000  # readings a stage, so that memory stays flat
+
+
+class Stages:
+    """Recent readings in milliseconds, by stage. Any thread may add one."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._readings: dict[str, deque[float]] = defaultdict(lambda: deque(maxlen=_KEPT))
+
+    def add(self, stage: str, ms: float) -> None:
+        with self._lock:
+            self._readings[stage].append(ms)
+
+    def summary(self) -> dict[str, dict[str, float]]:
+        with self._lock:
+            readings = {stage: list(values) for stage, values in self._readings.items()}
+        return {
+            stage: {
+                "count": len(values),
+                "median_ms": round(float(np.median(values)), 2),
+                "p95_ms": round(float(np.percentile(values, 95)), 2),
+            }
+            for stage, values in readings.items()
+        }
+
+
+class Stopwatch:
+    """Adds up the time of each stage within one piece of work."""
+
+    def __init__(self) -> None:
+        self._ms: dict[str, float] = {}
+
+    @contextmanager
+    def __call__(self, stage: str) -> Iterator[None]:
+        start = time.perf_counter()
+        yield
+        self._ms[stage] = self._ms.get(stage, 0) + (time.perf_counter() - start) * 1000
+
+    def take(self) -> dict[str, float]:
+        """The totals since the last call."""
+        ms, self._ms = self._ms, {}
+        return {stage: round(value, 2) for stage, value in ms.items()}

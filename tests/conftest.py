@@ -1,0 +1,92 @@
+import json
+import shutil
+import threading
+from dataclasses import dataclass
+from functools import cache
+
+import pytest
+
+from edge_agent.cli.main import main
+from edge_agent.config import DEFAULT_MODEL
+from edge_agent.export.hub import NotServed
+from edge_agent.models.build import export
+from edge_agent.models.load import find_bundle
+from tests.support import FOOTAGE, TINY, write_smolvlm
+
+
+@pytest.fixture(scope="session")
+def smol_checkpoint(tmp_path_factory):
+    return write_smolvlm(tmp_path_factory.mktemp("smol") / "checkpoint")
+
+
+@pytest.fixture(scope="session")
+def exported(tmp_path_factory):
+    @cache
+    def bundle(checkpoint, quant):
+        return export(str(checkpoint), tmp_path_factory.mktemp("bundle") / quant, quant)
+
+    return bundle
+
+
+@pytest.fixture(scope="session")
+def smol(exported, smol_checkpoint):
+    return lambda quant="f32": exported(smol_checkpoint, quant)
+
+
+@pytest.fixture(scope="session")
+def vispeak(exported):
+    return lambda quant="f32": exported(TINY / "checkpoint", quant)
+
+
+@pytest.fixture
+def vispeak_checkpoint(tmp_path):
+    """A copy to spoil, with its side folders beside it."""
+    shutil.copytree(TINY, tmp_path / "tiny", ignore=shutil.ignore_patterns("golden", "clips"))
+    return tmp_path / "tiny/checkpoint"
+
+
+@pytest.fixture(scope="session")
+def default_model():
+    try:
+        return find_bundle(DEFAULT_MODEL)
+    except NotServed as error:
+        pytest.skip(f"the hub does not serve the default model: {error}")
+
+
+@pytest.fixture(scope="session")
+def footage():
+    if not FOOTAGE.is_dir():
+        pytest.skip(f"there is no real footage in {FOOTAGE}")
+    return FOOTAGE
+
+
+@dataclass
+class Run:
+    status: int
+    out: str
+    err: str
+
+    @property
+    def events(self):
+        return [json.loads(line) for line in self.out.splitlines()]
+
+    def refused(self, *words, status=2):
+        """Whether the run printed one line and nothing else, with these words in it."""
+        assert (self.status, self.out, self.err.count("\n")) == (status, "", 1), self.err
+        return all(str(word) in self.err for word in words) or pytest.fail(self.err)
+
+
+@pytest.fixture
+def cli(capfd):
+    def run(*arguments):
+        capfd.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Run(status, *capfd.readouterr())
+
+    return run
+
+
+@pytest.fixture(autouse=True)
+def no_model_thread_is_left():
+    yield
+    assert "model" not in [thread.name for thread in threading.enumerate()]
