@@ -1,0 +1,1 @@
+"""Inference runtimes, each behind a narrow interface."""

@@ -1,0 +1,36 @@
+"""llama.cpp's own quantisers, called on rows, so that no float copy of a model is written."""
+
+import ctypes
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import llama_cpp
+import numpy as np
+from gguf import GGML_QUANT_SIZES, GGMLQuantizationType
+
+from edge_agent.arrays import Array, Floats
+
+
+@cache
+def _quantise_chunk() -> Any:
+    # Looked up through libllama, to get the very ggml that it links.
+    function = ctypes.CDLL(str(Path(llama_cpp.llama_cpp._lib._name))).ggml_quantize_chunk
+    pointer, count = ctypes.c_void_p, ctypes.c_int64
+    function.argtypes = [ctypes.c_int, pointer, pointer, count, count, count, pointer]
+    function.restype = ctypes.c_size_t
+    return function
+
+
+def row_bytes(columns: int, kind: GGMLQuantizationType) -> int:
+    block, size = GGML_QUANT_SIZES[kind]
+    return columns // block * size
+
+
+def quantise_rows(rows: Floats, kind: GGMLQuantizationType) -> Array:
+    """The rows as GGUF stores them. Other Python threads run meanwhile."""
+    rows = np.ascontiguousarray(rows, np.float32)
+    count, columns = rows.shape
+    packed = np.empty((count, row_bytes(columns, kind)), np.uint8)
+    _quantise_chunk()(int(kind), rows.ctypes.data, packed.ctypes.data, 0, count, columns, None)
+    return packed

@@ -1,0 +1,81 @@
+import numpy as np
+import pytest
+
+from edge_agent.arrays import cosines
+from edge_agent.backends import llama, onnx
+from edge_agent.errors import AgentError
+from edge_agent.export.checkpoint import Checkpoint
+from edge_agent.models.bundle import DECODER
+
+
+def decoder(bundle, capacity=1024):
+    exact = bundle.manifest.quant == "f32"
+    return llama.Decoder(bundle.file(DECODER), capacity=capacity, exact=exact)
+
+
+def vectors(count, width=128):
+    return np.random.default_rng(count).standard_normal((count, width), np.float32)
+
+
+@pytest.mark.parametrize(("quant", "least"), [("f32", 0.999999), ("q8_0", 0.999)])
+@pytest.mark.parametrize("count", [67, llama.LARGEST_BATCH + 30])
+def test_one_batch_and_one_position_at_a_time_agree(smol, quant, least, count):
+    inputs, stepwise = vectors(count), decoder(smol(quant))
+    batched = decoder(smol(quant)).evaluate(inputs, range(count))
+    steps = [stepwise.evaluate(row[None]) for row in inputs]
+    assert cosines(batched.hidden, np.concatenate([step.hidden for step in steps])).min() > least
+    assert cosines(batched.logits, np.concatenate([step.logits for step in steps])).min() > least
+
+
+def test_logits_belong_to_the_hidden_state_and_cover_real_tokens_only(smol, smol_checkpoint):
+    output = decoder(smol()).evaluate(vectors(9), [-1, 2])
+    matrix = Checkpoint(smol_checkpoint).read("lm_head.weight", 320, 128)
+    assert 256 < output.logits.shape[1] < 320
+    expected = output.hidden @ matrix[: output.logits.shape[1]].T
+    np.testing.assert_allclose(output.logits, expected, atol=1e-5)
+
+
+@pytest.mark.parametrize(("start", "stop"), [(20, 30), (25, 50)])
+def test_removed_positions_leave_no_trace(smol, start, stop):
+    # Positions past `stop` have seen what is removed, so only the tail can be compared exactly.
+    inputs, edited = vectors(50), decoder(smol())
+    edited.evaluate(inputs, ())
+    edited.remove(start, stop)
+    assert edited.length == 50 - (stop - start)
+    edited.remove(start, edited.length)
+    fresh = decoder(smol()).evaluate(np.concatenate([inputs[:start], vectors(3)]))
+    np.testing.assert_allclose(edited.evaluate(vectors(3)).hidden, fresh.hidden, atol=1e-4)
+
+
+def test_a_full_cache_is_an_error_not_a_crash(smol):
+    with pytest.raises(AgentError, match="do not fit in a cache of 32"):
+        decoder(smol(), capacity=32).evaluate(vectors(33))
+
+
+def test_a_gpu_that_is_asked_for_runs_the_decoder_or_fails(smol):
+    path = smol().file(DECODER)
+    if not llama.has_cuda():
+        with pytest.raises(AgentError, match="finds no GPU"):
+            llama.Decoder(path, capacity=128, device="cuda")
+        return
+    ours = llama.Decoder(path, capacity=128, device="cuda").evaluate(vectors(65))
+    assert cosines(ours.hidden, decoder(smol()).evaluate(vectors(65)).hidden).min() > 0.999
+
+
+def test_a_gpu_that_is_asked_for_runs_the_encoder_or_fails(smol):
+    path, reference = smol().part("vision", "f16"), np.load(smol().file("reference.npz"))
+    if not onnx.has_cuda():
+        with pytest.raises(AgentError, match="no CUDA provider"):
+            onnx.OnnxModel(path, "cuda")
+        return
+    tokens = onnx.OnnxModel(path, "cuda")(reference["vision_input"])
+    assert cosines(tokens, reference["vision_output"]).min() > 0.999
+
+
+@pytest.mark.filterwarnings("ignore:Specified provider")
+def test_onnx_runtime_may_not_fall_back_to_the_cpu(smol, monkeypatch):
+    if onnx.has_cuda():
+        pytest.skip("this ONNX Runtime really has CUDA")
+    monkeypatch.setattr(onnx, "has_cuda", lambda: True)
+    with pytest.raises(AgentError, match=r"could not start CUDA|cannot load it on cuda"):
+        onnx.OnnxModel(smol().part("head"), "cuda")
