@@ -1,0 +1,1 @@
+"""Tools that any family's exporter uses: readers, writers and quantisers."""
