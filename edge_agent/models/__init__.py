@@ -1,0 +1,1 @@
+"""Bundles, the stream interface and the model families."""

@@ -1,0 +1,109 @@
+"""Keeps an endless stream inside the decoder's cache, without evaluating anything twice."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+
+from edge_agent.arrays import Floats
+from edge_agent.backends.llama import Decoder, Output
+from edge_agent.errors import InputError
+
+# Moving the cache costs time and rounds its keys again, so it is done rarely, in large steps,
+# and nothing that moves stays for ever.
+_FREED_AT_ONCE = 0.25  # of the capacity
+_TURNS_MAY_FILL = 0.5
+_ONE_TURN_MAY_FILL = 0.6
+_OLDEST = 10  # capacities' worth of positions since a span was written
+
+
+class Kind(Enum):
+    SYSTEM = auto()  # always stays
+    SCENE = auto()  # frames and sound that drew no reply; the first to leave
+    TURN = auto()  # a question or cue with its reply
+
+
+@dataclass(eq=False)
+class _Span:
+    kind: Kind
+    born: int
+    length: int = 0
+
+
+class Context:
+    def __init__(self, decoder: Decoder, capacity: int) -> None:
+        self._decoder = decoder
+        self.capacity = capacity
+        self._spans: list[_Span] = []
+        self._written = 0
+        self._owed = 0
+        decoder.remove(0, decoder.length)
+
+    @property
+    def length(self) -> int:
+        return self._decoder.length
+
+    @property
+    def newest_length(self) -> int:
+        return self._spans[-1].length
+
+    def begin(self, kind: Kind, after: int = 0) -> None:
+        """Start a span. It later leaves the cache whole, and never while it is the newest.
+
+        The first `after` positions of the next batch still belong to the span before.
+        """
+        self._owed = after
+        self._spans = [span for span in self._spans if span.length]
+        self._spans.append(_Span(kind, self._written))
+
+    def promote(self) -> None:
+        """The newest span turned out to open a turn."""
+        self._spans[-1].kind = Kind.TURN
+
+    def extend(self, vectors: Floats, wanted: Sequence[int] = (-1,)) -> Output:
+        before = self._spans[-2:][0]
+        if self.length + len(vectors) > self.capacity:
+            self._evict(len(vectors) + int(self.capacity * _FREED_AT_ONCE))
+        output = self._decoder.evaluate(vectors, wanted)
+        owed = self._owed if before in self._spans else 0
+        before.length += owed
+        self._spans[-1].length += len(vectors) - owed
+        self._owed = 0
+        self._written += len(vectors)
+        return output
+
+    def require_room(self, positions: int) -> None:
+        """Refuse a turn that would not fit beside the system prompt and its own frames."""
+        if positions > self.capacity * _ONE_TURN_MAY_FILL:
+            raise InputError(
+                f"the text and its reply need {positions} of the model's {self.capacity} "
+                "positions, which is too many; shorten it, or raise model.context"
+            )
+
+    def retract(self, count: int) -> None:
+        """Take back the last positions of the newest span."""
+        if count:
+            self._decoder.remove(self.length - count, self.length)
+            self._spans[-1].length -= count
+
+    def clear(self) -> None:
+        self._spans = [span for span in self._spans if span.kind is Kind.SYSTEM]
+        self._owed = 0
+        self._decoder.remove(sum(span.length for span in self._spans), self.length)
+
+    def _evict(self, room: int) -> None:
+        while old := [span for span in self._spans[:-1] if span.kind is not Kind.SYSTEM]:
+            if self._written - old[0].born > _OLDEST * self.capacity:
+                self._remove(old[0])
+            elif self.length + room <= self.capacity:
+                return
+            else:
+                turns = [span for span in old if span.kind is Kind.TURN]
+                scenes = [span for span in old if span.kind is Kind.SCENE]
+                crowded = sum(span.length for span in turns) > self.capacity * _TURNS_MAY_FILL
+                self._remove((turns if crowded or not scenes else scenes)[0])
+
+    def _remove(self, span: _Span) -> None:
+        index = self._spans.index(span)
+        start = sum(other.length for other in self._spans[:index])
+        self._decoder.remove(start, start + span.length)
+        del self._spans[index]

@@ -1,0 +1,73 @@
+"""What a model family supplies. Each family is one folder, and one line in registry.py."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
+
+from edge_agent.arrays import Array, Floats
+from edge_agent.errors import InputError
+from edge_agent.export.checkpoint import Tensors
+from edge_agent.export.decoder import DecoderShape
+from edge_agent.export.graph import Graph
+from edge_agent.models.parts import Parts
+from edge_agent.models.stream import Stream
+from edge_agent.yaml_file import explain
+
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Source:
+    """A checkpoint to export."""
+
+    folder: Path
+    tensors: Tensors
+    sides: Mapping[str, Path] = field(default_factory=dict)  # folders that the user named, by flag
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to export one checkpoint."""
+
+    decoder: DecoderShape
+    settings: BaseModel
+    tokenizer: bytes
+    graphs: Mapping[str, Callable[[Graph, Tensors], None]]
+    # Text to test the decoder on, as the vectors that it would really get. The arguments are the
+    # tensors, and the folder that already holds the graphs.
+    probe: Callable[[Tensors, Path], Floats]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    """A graph that is worth quantising, and how raw input is prepared for it."""
+
+    takes: Literal["picture", "sound"]
+    prepare: Callable[[Array], Floats]
+
+
+@dataclass(frozen=True)
+class Family:
+    name: str
+    default_quant: Literal["q8_0", "q4_k_m"]
+    recognises: Callable[[Mapping[str, Any]], bool]  # given config.json
+    plan: Callable[[Source], Plan]
+    encoders: Callable[[Mapping[str, Any]], Mapping[str, Encoder]]  # given the settings
+    open: Callable[[Parts], Stream]
+    licence_note: str = ""
+    # Writes the small files of a checkpoint of the real shapes into a folder, by name.
+    synthetic: Mapping[str, Callable[[Path], None]] = field(default_factory=dict)
+
+
+def understood(kind: type[_Model], content: object, path: Path) -> _Model:
+    """A checkpoint's configuration, refused if it asks for what the exporter does not build."""
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        problem = explain(error, kind)[1].removesuffix("; add it")
+        raise InputError(
+            f"{path}: {problem}; only the architectures in docs/bundles.md can be exported"
+        ) from error

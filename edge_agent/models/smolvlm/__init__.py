@@ -1,0 +1,1 @@
+"""SmolVLM2, the default model."""

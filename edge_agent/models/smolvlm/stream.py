@@ -1,0 +1,174 @@
+"""SmolVLM as a stream.
+
+The cache holds the conversation so far, then a user turn that is kept open with the newest frame
+in it. A question therefore costs only its own tokens, and the next frame takes the last one's
+place without moving anything.
+"""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+
+import numpy as np
+
+from edge_agent.arrays import Floats, Picture
+from edge_agent.models.bundle import TOKENIZER
+from edge_agent.models.context import Context, Kind
+from edge_agent.models.parts import Parts
+from edge_agent.models.smolvlm.settings import Settings, Template
+from edge_agent.models.stream import Ended, Happening, Head, Saw, Watches, Wrote
+from edge_agent.models.text import Draft, Vocabulary
+from edge_agent.timing import Stopwatch
+
+_REPLY_TOKENS = 96
+_REACTION_LETTERS = 24  # a reaction ends with the sentence that reaches this length
+_SENTENCE_END = re.compile(r"[^\d\s][.!?][\"')]?$")
+
+
+class SmolStream:
+    hears = False
+    own_head: Head | None = None
+
+    def __init__(self, parts: Parts) -> None:
+        self._embed = parts.embed
+        self._settings = parts.bundle.settings(Settings)
+        self._vocabulary = Vocabulary(parts.bundle.file(TOKENIZER))
+        self._template = Template(self._vocabulary)
+        self._vision, self._head = parts.graph("vision"), parts.graph("head")
+        fitted = parts.bundle.manifest.calibrations.values()
+        self._fitted = {fit.question: parts.graph(fit.part) for fit in fitted if fit.part != "head"}
+        self._context = Context(parts.decoder, parts.capacity)
+        self._limit = min(parts.config.max_reply_tokens or _REPLY_TOKENS, parts.capacity // 4)
+        self._time = Stopwatch()
+        self._context.begin(Kind.SYSTEM)
+        self._context.extend(self._embed(self._template.start), ())
+        self.reset()
+
+    def reset(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._context.clear()
+        self._in_turn = False  # whether the cache ends in an open user turn
+        self._replaceable = 0  # the positions of a last frame that nobody has asked about
+        self._unevaluated: list[int] = []  # these ride along with the next batch
+        self._draft: Draft | None = None
+        self._quoted = False
+        self._aside: tuple[int, int] | None = None  # the turn's length and `_replaceable` before it
+        self._held: deque[Happening] = deque()  # written early, to make way for a frame
+
+    def see(
+        self, picture: Picture, *, cue: bool = False, watches: Watches = ()
+    ) -> Iterator[Happening]:
+        # A chat cannot take a frame in the middle of a reply.
+        while self._draft is not None:
+            self._held.extend(self._next_token(self._draft))
+        with self._time("preprocess"):
+            pixels = self._settings.pixels(picture)
+        with self._time("encoder"):
+            tokens = self._vision(pixels)
+        template = self._template
+        frame = np.concatenate(
+            [self._embed(template.before_frame), tokens, self._embed(template.after_frame)]
+        )
+        self._context.retract(self._replaceable)
+        self._replaceable = 0 if cue else len(frame)
+        batch = np.concatenate([self._embed(self._open_turn()), frame])
+        scores, hidden = {}, {}
+        for name, question in watches:  # the first shares the frame's batch
+            scores[name], hidden[name] = self._score(batch, question)
+            batch = batch[:0]
+        if len(batch):
+            with self._time("decoder"):
+                self._context.extend(batch, ())
+        yield Saw(scores, self._time.take(), hidden)
+
+    def hear(self, second: Floats) -> Iterator[Happening]:
+        return iter(())
+
+    def ask(self, text: str) -> Iterator[Happening]:
+        return self._reply(text, None)
+
+    def react(
+        self, instruction: str, opening: str = "", aside: bool = False
+    ) -> Iterator[Happening]:
+        # After an opening quotation mark the model speaks to the visitor, not about them.
+        return self._reply(instruction, opening, aside)
+
+    def write(self) -> Iterator[Happening]:
+        if self._held:
+            yield self._held.popleft()
+        elif self._draft is not None:
+            yield from self._next_token(self._draft)
+
+    def stop(self) -> None:
+        self._held.clear()
+        if self._draft is not None:
+            self._close()
+
+    def _reply(self, text: str, opening: str | None, aside: bool = False) -> Iterator[Happening]:
+        # The chat format has a space after "User:" unless a frame follows.
+        question = self._question(text if self._in_turn else f" {text}")
+        if opening is not None:
+            question += self._template.quote + self._vocabulary.encode(opening)
+        self._context.require_room(len(question) + self._limit)
+        self._aside = (
+            (self._context.newest_length, self._replaceable) if aside and self._in_turn else None
+        )
+        self._unevaluated = self._open_turn() + question
+        self._in_turn, self._replaceable, self._quoted = False, 0, opening is not None
+        self._draft = Draft(self._vocabulary, opening or "")
+        return self._next_token(self._draft)
+
+    def _question(self, text: str) -> list[int]:
+        return self._vocabulary.encode(text) + self._template.after_question
+
+    def _score(self, batch: Floats, question: str) -> tuple[float, Floats]:
+        """Evaluate `batch` and a question after it, then take the question back."""
+        asked = self._embed(self._question(question))
+        with self._time("decoder"):
+            hidden = self._context.extend(np.concatenate([batch, asked])).hidden
+            self._context.retract(len(asked))
+        with self._time("head"):
+            return float(self._fitted.get(question, self._head)(hidden)[0, 0]), hidden[0]
+
+    def _open_turn(self) -> list[int]:
+        """The tokens that must come before a user's content."""
+        if self._in_turn:
+            return []
+        self._in_turn = True
+        closing, self._unevaluated = self._unevaluated, []
+        self._context.begin(Kind.TURN, after=len(closing))
+        return closing + self._template.user
+
+    def _next_token(self, draft: Draft) -> Iterator[Happening]:
+        with self._time("token"):
+            logits = self._context.extend(self._embed(self._unevaluated)).logits
+            token = int(logits[0].argmax())
+        ms = self._time.take()["token"]
+        self._unevaluated = []
+        over = token == self._template.end
+        if not over:
+            self._unevaluated = [token]
+            text = draft.add(token)
+            if self._quoted and '"' in text:
+                text, over = text.partition('"')[0], True
+            yield Wrote(text, ms if len(draft.ids) > 1 else None)
+        # Ending at a full stop sounds better than breaking off at the limit.
+        enough = (
+            len(draft.text) >= _REACTION_LETTERS
+            if self._quoted
+            else len(draft.ids) > self._limit / 2
+        )
+        rounded_off = enough and _SENTENCE_END.search(draft.text)
+        if over or rounded_off or len(draft.ids) >= self._limit:
+            self._close()
+            yield Ended()
+
+    def _close(self) -> None:
+        self._unevaluated = self._unevaluated + self._template.after_reply
+        self._draft = None
+        if self._aside is not None:
+            length, self._replaceable = self._aside
+            self._context.retract(self._context.newest_length - length)
+            self._in_turn, self._unevaluated = True, []

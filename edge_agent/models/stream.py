@@ -1,0 +1,94 @@
+"""What the agent needs of a model, whatever its family.
+
+Input keeps arriving while a reply is being written, so any call may carry the reply on, end it
+or start another. Each returns an iterator of what happened, which the caller runs to its end.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from edge_agent.arrays import Floats, Picture
+
+SAMPLE_RATE = 16_000
+
+Watches = Sequence[tuple[str, str]]  # names, each with a yes/no question about the frame
+
+
+@dataclass(frozen=True)
+class Saw:
+    """A frame has been taken in."""
+
+    scores: dict[str, float]
+    ms: dict[str, float]
+    hidden: dict[str, Floats] = field(default_factory=dict)  # the state behind each score
+
+
+@dataclass(frozen=True)
+class Began:
+    """The model started a reply by itself, giving up any that it was writing."""
+
+    task: str
+
+
+@dataclass(frozen=True)
+class Wrote:
+    """One token of the reply. Its text is empty when it is only part of a character."""
+
+    text: str
+    ms: float | None = None  # what it took, if it had a step to itself
+
+
+@dataclass(frozen=True)
+class Ended:
+    """The reply is complete."""
+
+
+Happening = Saw | Began | Wrote | Ended
+
+
+@dataclass(frozen=True)
+class Head:
+    name: str  # of its score
+    window: int  # how many scores are added up
+    threshold: float
+
+
+class Stream(Protocol):
+    hears: bool  # whether `hear` is of any use
+    own_head: Head | None  # a trained head, which takes the place of all watches
+
+    def see(
+        self, picture: Picture, *, cue: bool = False, watches: Watches = ()
+    ) -> Iterator[Happening]:
+        """A `cue` frame belongs to the `react` that follows, and starts no reply by itself.
+
+        A model with no trained head scores the `watches` in its place.
+        """
+
+    def hear(self, second: Floats) -> Iterator[Happening]:
+        """One second of mono sound, which followed the last frame."""
+
+    def ask(self, text: str) -> Iterator[Happening]:
+        """Start a reply to a visitor's words. No reply may be open."""
+
+    def react(
+        self, instruction: str, opening: str = "", aside: bool = False
+    ) -> Iterator[Happening]:
+        """Start a reply to the last frames, whose first words are `opening`.
+
+        An `aside` is not remembered: having said that somebody fell, a model goes on seeing a fall.
+        A model that was trained to react uses none of the arguments.
+        """
+
+    def write(self) -> Iterator[Happening]:
+        """Carry the open reply on by a token. With none open, nothing happens."""
+
+    def stop(self) -> None:
+        """Close the open reply, if any, where it is."""
+
+    def forget(self) -> None:
+        """Forget the visitor. An event that is still going on draws no second reply."""
+
+    def reset(self) -> None:
+        """Be as new, for another source."""

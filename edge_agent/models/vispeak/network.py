@@ -1,0 +1,63 @@
+"""ViSpeak's computation, with no policy: encode a segment, mix the two streams, decode, score."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from edge_agent.arrays import Floats, Picture
+from edge_agent.backends.llama import Output
+from edge_agent.models.bundle import TOKENIZER
+from edge_agent.models.context import Context
+from edge_agent.models.parts import Parts
+from edge_agent.models.vispeak.settings import Settings
+from edge_agent.models.vispeak.tokens import Tokens
+from edge_agent.timing import Stopwatch
+
+# A reply is due when the head's last few scores add up to more than the threshold.
+WINDOW, THRESHOLD = 3, 0.35
+
+
+class Network:
+    def __init__(self, parts: Parts) -> None:
+        self.settings = parts.bundle.settings(Settings)
+        self.tokens = Tokens(parts.bundle.file(TOKENIZER), self.settings.pad_token)
+        self.context = Context(parts.decoder, parts.capacity)
+        self.time = Stopwatch()
+        self._embed = parts.embed
+        fitted = parts.calibration()
+        self.threshold = fitted.threshold if fitted else THRESHOLD
+        self._vision = parts.graph("vision")
+        self._audio = parts.graph("audio") if parts.config.audio_tokens else None
+        self._mixer, self._head = (
+            parts.graph("mixer"),
+            parts.graph(fitted.part if fitted else "head"),
+        )
+        self._separator = parts.embed([self.tokens.segment])
+        self.idle = parts.embed([self.tokens.pad])  # the user stream when there is no input
+
+    def frame(self, picture: Picture) -> Floats:
+        with self.time("preprocess"):
+            pixels = self.settings.pixels(picture)
+        with self.time("encoder"):
+            return np.concatenate([self._vision(pixels), self._separator])
+
+    def sound(self, second: Floats) -> Floats:
+        if self._audio is None:
+            raise ValueError("model.audio_tokens is off")
+        with self.time("audio"):
+            return np.concatenate([self._audio(self.settings.filterbank(second)), self._separator])
+
+    def text(self, text: str) -> Floats:
+        return self._embed(self.tokens.text_segment(text))
+
+    def step(self, user: Floats, agent: Sequence[int], wanted: Sequence[int] = (-1,)) -> Output:
+        """One batch. Where `agent` runs out, the agent is silent."""
+        with self.time("mixer"):
+            silence = [self.tokens.pad] * (len(user) - len(agent))
+            mixed = self._mixer(self._embed([*agent, *silence]), user)
+        with self.time("decoder"):
+            return self.context.extend(mixed, wanted)
+
+    def score(self, hidden: Floats) -> float:
+        with self.time("head"):
+            return float(self._head(hidden[None])[0, 0])
