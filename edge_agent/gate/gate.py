@@ -1,0 +1,42 @@
+"""Frames in, gestures out."""
+
+import time
+from dataclasses import replace
+
+from edge_agent.config import GateConfig
+from edge_agent.gate.recogniser import Recogniser
+from edge_agent.gate.sighting import Sighting
+from edge_agent.gate.tracker import Attention, Tracker
+from edge_agent.sources.source import Frame, Ticker
+from edge_agent.timing import Stages
+
+
+class Gate:
+    def __init__(self, config: GateConfig, stages: Stages) -> None:
+        self._ticker = Ticker(config.rate_hz)
+        self._tracker = Tracker()
+        self._recogniser = Recogniser(config)
+        self._stages = stages
+        self._somebody = False
+
+    def close(self) -> None:
+        self._tracker.close()
+
+    def look(self, frame: Frame, attention: Attention) -> Sighting | None:
+        """None for a frame that is passed over to keep to the rate."""
+        if not self._ticker.due(frame.t):
+            return None
+        start = time.perf_counter()
+        seen = self._tracker.find(frame.t, frame.picture, attention)
+        sighting = Sighting(self._somebody) if seen is None else self._recogniser.update(seen)
+        if attention is Attention.ASLEEP:
+            # At the sleeping rate the other detectors see too little to be believed.
+            waves = tuple(gesture for gesture in sighting.gestures if gesture.kind == "wave")
+            sighting = replace(sighting, gestures=waves)
+            hand, body = waves[0].hand if waves else None, seen.body if seen else None
+            if hand is not None and body is not None and not body.owns(hand):
+                self._tracker.follow(frame.t, hand)
+        moving = self._tracker.motion.moved or (sighting.somebody and not self._somebody)
+        self._somebody = sighting.somebody
+        self._stages.add("gate", (time.perf_counter() - start) * 1000)
+        return replace(sighting, moving=moving)

@@ -1,0 +1,52 @@
+"""Where the picture has changed lately, on a coarse grid."""
+
+import cv2
+import numpy as np
+
+from edge_agent.arrays import Array, Picture
+
+LIFELESS_S = 30.0  # what stays quite still for this long is a poster or a coat stand
+
+_COLUMNS, _ROWS = 80, 60
+_LEAST_CELLS = 3  # fewer are taken for noise
+
+
+class Motion:
+    """Each cell is compared with how it looked at its last change, so slow movement adds up."""
+
+    def __init__(self) -> None:
+        self._kept: Array = np.full((_ROWS, _COLUMNS), 1000, np.int16)
+        self._changed_at = np.full((_ROWS, _COLUMNS), -np.inf)
+        self._aspect = 1.0
+        self.moved = False  # in the last picture
+
+    def update(self, t: float, picture: Picture) -> None:
+        coarse = cv2.resize(picture, (4 * _COLUMNS, 4 * _ROWS), interpolation=cv2.INTER_NEAREST)
+        grey = cv2.cvtColor(coarse, cv2.COLOR_RGB2GRAY)
+        cells = cv2.resize(grey, (_COLUMNS, _ROWS), interpolation=cv2.INTER_AREA).astype(np.int16)
+        step = max(4.0, 0.08 * float(cells.mean()))  # a dim scene has less contrast
+        changed = np.abs(cells - self._kept) > step
+        self._kept[changed] = cells[changed]
+        enough = bool(changed.sum() >= _LEAST_CELLS)
+        # The first picture counts as new everywhere, so that it is searched, but nothing has moved.
+        self.moved = enough and self.last_anywhere > -np.inf
+        if enough:
+            self._changed_at[changed] = t
+        self._aspect = picture.shape[1] / picture.shape[0]
+
+    @property
+    def last_anywhere(self) -> float:
+        return float(self._changed_at.max())
+
+    def moved_outside(self, strip: tuple[float, float], *, since: float) -> bool:
+        """`strip` is a left and a right edge, in picture heights."""
+        x = (np.arange(_COLUMNS) + 0.5) * self._aspect / _COLUMNS
+        outside = self._changed_at[:, (x < strip[0]) | (x > strip[1])]
+        return bool((outside >= since).sum() >= _LEAST_CELLS)
+
+    def last_near(self, point: Array, radius: float) -> float:
+        """In picture heights, like landmarks."""
+        cells = np.array([_COLUMNS / self._aspect, _ROWS])
+        left, top = np.maximum((point - radius) * cells, 0).astype(int)
+        right, bottom = np.maximum((point + radius) * cells + 1, 0).astype(int)
+        return float(self._changed_at[top:bottom, left:right].max(initial=-np.inf))

@@ -1,0 +1,118 @@
+"""Finds landmarks, running each model only when the state needs it and it can tell us something."""
+
+from enum import Enum, auto
+
+import cv2
+import numpy as np
+
+from edge_agent.arrays import Picture
+from edge_agent.gate.finders import Finders, Window
+from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks, distance
+from edge_agent.gate.motion import LIFELESS_S, Motion
+from edge_agent.gate.people import People
+from edge_agent.gate.shapes import pointing
+from edge_agent.gate.windows import HandSearch, around
+from edge_agent.sources.source import Ticker
+
+_LONGEST_SIDE = 1280  # the models take at most 256 pixels, so more only costs copying
+_AFTER_MOTION_S = 1.0
+_GLANCE_HZ = 5  # for the pose, while asleep and every arm is down
+_SEARCH_HZ = 3  # for hands that the pose does not point to
+_INTEREST_S = 0.4  # for which a raised arm or hand keeps the full rate after it is lost
+_BRIGHT, _MOST_GAIN = 220, 4
+_CLOSE = 0.4  # shoulder width in picture heights, at which the pose often misses an arm
+_LARGEST_HAND = 1.0  # shoulder widths; one held out to the camera reaches about 0.7
+_FACE_WINDOW = 1.8  # shoulder widths
+
+
+class Attention(Enum):
+    ASLEEP = auto()  # anybody's wave, and a fall
+    AWAKE = auto()  # every gesture of the one who woke it
+    EVERYTHING = auto()  # every gesture of anybody
+
+
+class Tracker:
+    def __init__(self) -> None:
+        self._finders = Finders()
+        self.motion = Motion()
+        self._people = People(self._finders, self.motion)
+        self._glance, self._search = Ticker(_GLANCE_HZ), Ticker(_SEARCH_HZ)
+        self._hands = HandSearch(self._finders)
+        self._face_window: Window | None = None
+        self._seen_at = self._arm_at = self._hand_at = -float("inf")
+
+    def close(self) -> None:
+        self._finders.close()
+
+    def follow(self, t: float, hand: Hand) -> None:
+        self._people.turn_to(t, hand)
+
+    def find(self, t: float, picture: Picture, attention: Attention) -> Landmarks | None:
+        """None for a frame that was not worth more than the motion check, with somebody about."""
+        if (scale := _LONGEST_SIDE / max(picture.shape)) < 1:
+            size = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
+            picture = np.asarray(cv2.resize(picture, size), np.uint8)
+        self.motion.update(t, picture)
+        if t - max(self._seen_at, self.motion.last_anywhere) > _AFTER_MOTION_S:
+            return Landmarks(t)
+        asleep = attention is Attention.ASLEEP
+        interested = t - max(self._arm_at, self._hand_at) <= _INTEREST_S
+        if not self._glance.due(t) and asleep and not interested:
+            return None
+
+        picture = _brightened(picture)
+        body = self._people.find(t, picture, loyal=attention is Attention.AWAKE)
+        hands = self._find_hands(t, picture, body, asleep)
+        if body is not None and any(hand.size > _LARGEST_HAND * body.size for hand in hands):
+            body = None  # the pose model sees a person in a close-up of a hand
+        if attention is Attention.AWAKE and body is not None:
+            hands = [hand for hand in hands if body.owns(hand)]
+        head = None
+        if not asleep:
+            old, self._face_window = self._face_window, None
+            if body is not None:
+                self._face_window = around(body.nose, _FACE_WINDOW * body.size, old, picture)
+            head = self._finders.head(picture, self._face_window)
+            # The first fit in a crop that has moved is off, and looks like a turn of the head.
+            moved = self._face_window != old
+            if moved or (head and body and distance(head.mouth, body.nose) > head.size):
+                head = None
+        found = Landmarks(t, body, tuple(hands), head)
+        if found.somebody:
+            self._seen_at = t
+        # Asleep, only a hand that is open or pointing can come to matter.
+        raised = [hand for hand in hands if found.is_raised(hand)]
+        if any(not asleep or sum(hand.straight) >= 3 or pointing(hand) for hand in raised):
+            self._hand_at = t
+        return found
+
+    def _may_hide_a_hand(self, t: float, body: Body | None) -> bool:
+        """Whether there could be a raised hand that the pose does not rule out."""
+        if body is None or body.arm_is_up or self._people.has_company(t, body):
+            return True
+        return body.size > _CLOSE and not all(map(body.sees_wrist, SIDES))
+
+    def _find_hands(
+        self, t: float, picture: Picture, body: Body | None, asleep: bool
+    ) -> list[Hand]:
+        searching = (not asleep or self._may_hide_a_hand(t, body)) and self._search.due(t)
+        if body is not None and body.arm_is_up and (not asleep or _could_wave(body)):
+            self._arm_at = t
+        elif t - self._hand_at > _INTEREST_S and not searching:
+            return []
+        near = self.motion.last_near
+        found = self._hands.find(t, picture, body, thorough=searching)
+        return [hand for hand in found if t - near(hand.centre, 2 * hand.size) < LIFELESS_S]
+
+
+def _brightened(picture: Picture) -> Picture:
+    """The hand model in particular fails in a dim picture."""
+    gain = min(_MOST_GAIN, _BRIGHT / max(float(np.percentile(picture[::16, ::16], 99)), 1))
+    return np.asarray(cv2.convertScaleAbs(picture, alpha=gain), np.uint8) if gain > 1.2 else picture
+
+
+def _could_wave(body: Body) -> bool:
+    return any(
+        body.stirring[side] and body.sees_wrist(side) and body.height_of(body.hand(side)) > -0.5
+        for side in SIDES
+    )
