@@ -1,0 +1,1 @@
+"""States, turn-taking and events."""

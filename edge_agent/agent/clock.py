@@ -1,0 +1,41 @@
+"""Time on a source's timeline, in seconds since its first frame."""
+
+import time
+from typing import Protocol
+
+
+class Clock(Protocol):
+    def now(self) -> float:
+        """The time that decides what the agent does."""
+
+    def measured(self) -> float:
+        """The time that latencies are read from: it always includes the computing."""
+
+
+class VideoClock:
+    """Stands still while the machine computes, so that a replay is the same on any machine."""
+
+    def __init__(self) -> None:
+        self._now = -float("inf")
+        self._moved_at = 0.0
+
+    def advance(self, t: float) -> None:
+        if t > self._now:
+            self._now, self._moved_at = t, time.perf_counter()
+
+    def now(self) -> float:
+        return self._now
+
+    def measured(self) -> float:
+        return self._now + time.perf_counter() - self._moved_at
+
+
+class WallClock:
+    def __init__(self) -> None:
+        self._start = time.monotonic()
+
+    def now(self) -> float:
+        return time.monotonic() - self._start
+
+    def measured(self) -> float:
+        return self.now()

@@ -1,0 +1,23 @@
+"""Events, as docs/events.md defines them."""
+
+from collections.abc import Callable
+from typing import Any
+
+FORMAT = 1
+
+Event = dict[str, Any]
+Sink = Callable[[Event], None]
+
+
+class Events:
+    """Stamps the events of one source and hands them on."""
+
+    def __init__(self, source: str, sink: Sink) -> None:
+        self._source = source
+        self._sink = sink
+
+    def __call__(self, kind: str, t: float, /, **keys: object) -> None:
+        self._sink({"type": kind, "source": self._source, "t": round(t, 3), **keys})
+
+    def start(self, **about: object) -> None:
+        self("start", 0.0, format=FORMAT, **about)

@@ -1,0 +1,85 @@
+"""A scripted model and a scripted gate, around the real agent, worker and clock."""
+
+import numpy as np
+
+from edge_agent.agent import replay as player
+from edge_agent.config import Config
+from edge_agent.gate.sighting import Gesture, Sighting
+from edge_agent.models.load import Model
+from edge_agent.models.stream import Ended, Saw, Wrote
+from edge_agent.sources.source import Frame
+
+LONG = " ".join(f"word{index}" for index in range(40))
+
+
+class ScriptedStream:
+    """Refuses a second reply while one is open, as the real streams would garble it."""
+
+    hears, own_head = False, None
+
+    def __init__(self, text="Hello there.", scores=lambda name, t: 0.0):
+        self.text, self.scores = text, scores
+        self.memory, self.words, self.asked_with = [], None, []
+
+    def see(self, picture, *, cue=False, watches=()):
+        t = float(picture[0, 0, 0])
+        self.memory.append(t)
+        self.shape = picture.shape
+        yield Saw({name: self.scores(name, t) for name, _ in watches}, {"encoder": 1.0})
+
+    def ask(self, text, opening="", aside=False):
+        assert self.words is None
+        self.asked_with.append(list(self.memory))
+        self.memory.append(text)
+        self.words = [
+            f" {word}" for word in f"{opening} {LONG if 'long' in text else self.text}".split()
+        ]
+        return self.write()
+
+    react = ask
+
+    def write(self):
+        if self.words:
+            yield Wrote(self.words.pop(0))
+        elif self.words is not None:
+            self.words = None
+            yield Ended()
+
+    def stop(self):
+        self.words = None
+
+    def reset(self):
+        self.memory, self.words = [], None
+
+    forget = reset
+
+
+class Scene:
+    """A source, and the gate's view of it. A frame's picture holds its time."""
+
+    name = "scene"
+
+    def __init__(self, length, gestures=(), present=lambda t: True, **signs):
+        self.length, self.gestures, self.present = length, gestures, present
+        self.signs = signs  # further fields of a sighting, each a function of time
+
+    def frames(self):
+        for index in range(round(self.length * 10)):
+            yield Frame(index / 10, lambda t=index / 10: np.full((30, 40, 3), t))
+
+    def look(self, frame, attention):
+        now = [kind for t, kind in self.gestures if round(t * 10) == round(frame.t * 10)]
+        signs = {name: sign(frame.t) for name, sign in self.signs.items()}
+        return Sighting(
+            self.present(frame.t), tuple(Gesture(kind, frame.t - 1) for kind in now), **signs
+        )
+
+    def close(self):
+        pass
+
+
+def play(monkeypatch, scene, stream=None, config=None, **options):
+    monkeypatch.setattr(player, "Gate", lambda *_: scene)
+    events, model = [], Model(stream or ScriptedStream(), {})
+    player.replay(scene, model, config or Config(), events.append, player.Tally(), **options)
+    return events
