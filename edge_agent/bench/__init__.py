@@ -1,0 +1,1 @@
+"""Labelled clips: scoring the agent on them, and fitting its watches to them."""
