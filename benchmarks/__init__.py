@@ -1,0 +1,1 @@
+"""Measurements against targets. docs/performance.md holds their results."""

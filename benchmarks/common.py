@@ -1,0 +1,87 @@
+"""What the benchmarks share: footage, child processes, and verdicts."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from pathlib import Path
+
+import av
+
+from edge_agent.arrays import Picture
+from edge_agent.config import usable_cores
+from edge_agent.sources.clip import Clip
+
+
+@dataclass(frozen=True)
+class Cost:
+    seconds: float
+    peak_gb: float
+
+
+def run_program(*arguments: str | Path) -> Cost:
+    """Run edge-agent as a user would, and take its peak resident memory from the kernel."""
+    start = time.perf_counter()
+    child = subprocess.Popen([sys.executable, "-m", "edge_agent", *map(str, arguments)])
+    _, status, usage = os.wait4(child.pid, 0)
+    child.returncode = os.waitstatus_to_exitcode(status)
+    if child.returncode:
+        sys.exit(f"edge-agent {arguments[0]} failed with status {child.returncode}")
+    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+
+
+def machine() -> str:
+    info = Path("/proc/cpuinfo").read_text()
+    name = re.search(r"model name\s*: (.*)", info)
+    features = [f for f in ("avx2", "avx512f", "avx512_vnni", "avx_vnni", "asimddp") if f in info]
+    return (
+        f"{name[1] if name else platform.machine()}, {usable_cores()} threads, {' '.join(features)}"
+    )
+
+
+def middle_picture(clip: str) -> Picture:
+    count = sum(1 for _ in Clip(clip).frames())
+    return next(
+        frame.picture for index, frame in enumerate(Clip(clip).frames()) if index >= count // 2
+    )
+
+
+def write_clip(path: Path, pictures: Iterable[Picture], rate: int) -> None:
+    with av.open(str(path), "w") as container:
+        stream = container.add_stream(
+            "libx264", Fraction(rate), {"preset": "ultrafast", "crf": "18"}
+        )
+        for index, picture in enumerate(pictures):
+            if index == 0:
+                stream.height, stream.width = picture.shape[:2]
+            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(stream.encode())
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    value: float
+    at_least: float = -float("inf")
+    at_most: float = float("inf")
+
+
+def judge(targets: Sequence[Target]) -> int:
+    """Print each figure beside its target. The exit status is 1 if any is missed."""
+    missed = 0
+    print(f"\n{machine()}")
+    for target in targets:
+        met = target.at_least <= target.value <= target.at_most
+        missed += not met
+        bound = (
+            f"at least {target.at_least:g}"
+            if target.at_least > -float("inf")
+            else f"at most {target.at_most:g}"
+        )
+        print(f"{'met   ' if met else 'MISSED'}  {target.name}: {target.value:.6g} ({bound})")
+    return int(missed > 0)

@@ -1,0 +1,178 @@
+"""Gestures as answers, and pointing, through the real gate, agent and default model.
+
+    python -m benchmarks.conversation STILLS_DIR
+
+STILLS_DIR holds a folder of photographs for each kind of gesture.
+"""
+
+import argparse
+import re
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from benchmarks.common import Target, judge
+from edge_agent.agent.events import Event
+from edge_agent.agent.replay import Tally, replay
+from edge_agent.arrays import Floats, Picture
+from edge_agent.config import Config
+from edge_agent.models.load import Model, load_model
+from edge_agent.models.smolvlm.stream import SmolStream
+from edge_agent.models.stream import Ended, Happening, Wrote
+from edge_agent.sources.clip import Clip
+from edge_agent.sources.source import Frame
+
+_QUESTIONS = (
+    "Did you enjoy your visit?",
+    "Would you like a ticket?",
+    "Are you cold?",
+    "Have you been here before?",
+    "Do you like coffee?",
+    "Are you travelling alone?",
+    "Do you want directions?",
+    "Is the sound loud enough?",
+    "Did you find your friend?",
+    "Are you in a hurry?",
+)
+_NUMBERS = {
+    "count_1": "one",
+    "victory": "two",
+    "count_3": "three",
+    "count_4": "four",
+    "stop_palm": "five",
+}
+_NEGATION = re.compile(r"\b(not|no|never|sorry)\b|n't", re.I)
+# From Debian's fonts-noto-color-emoji, each with the words that count as naming it.
+_FONT = "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf"
+_OBJECTS = {
+    "🍎": "apple", "🚗": "car", "🍌": "banana", "🐶": "dog|puppy", "🎸": "guitar",
+    "🚲": "bicycle|bike", "🍕": "pizza", "☂️": "umbrella", "⚽": "ball", "🐱": "cat|kitten",
+}  # fmt: skip
+# Frames between turns and the fall watch would only add to the time.
+_CONFIG = Config.model_validate({"agent": {"frame_rate_hz": 0.01}, "watches": {"fall": False}})
+
+
+class _Pictures:
+    name = "pictures"
+
+    def __init__(self, *spells: tuple[float, Picture]) -> None:
+        self._pictures = [
+            picture for seconds, picture in spells for _ in range(round(15 * seconds))
+        ]
+
+    def frames(self) -> Iterator[Frame]:
+        return (Frame(index / 15, picture.view) for index, picture in enumerate(self._pictures))
+
+    def sound(self, rate: int) -> Iterator[Floats]:
+        return iter(())
+
+
+class _Asking(SmolStream):
+    """Says back what is typed, so that the benchmark can choose the agent's question."""
+
+    def ask(self, text: str) -> Iterator[Happening]:
+        list(self.react("Ask me a question.", text))
+        self.stop()
+        return iter([Wrote(text), Ended()])
+
+
+def _replies(model: Model, source: _Pictures, said: tuple[float, str], task: str) -> str:
+    events: list[Event] = []
+    replay(source, model, _CONFIG, events.append, Tally(), typed=[said])
+    return " ".join(event["text"] for event in events if event.get("task") == task)
+
+
+def _photographs(folder: Path, kind: str) -> list[Picture]:
+    return [next(Clip(str(path)).frames()).picture for path in sorted((folder / kind).iterdir())]
+
+
+def _answer(model: Model, question: str, picture: Picture) -> str:
+    source = _Pictures((len(question) / 15 + 0.5, np.zeros_like(picture)), (1, picture))
+    return _replies(model, source, (0, question), "gesture")
+
+
+def _own_words(reply: str) -> str:
+    """What the model wrote, without the opening that reads the answer back."""
+    return reply.partition("So you")[2]
+
+
+def _thumbs(model: Model, folder: Path) -> tuple[int, int]:
+    ups, downs = _photographs(folder, "thumb_up"), _photographs(folder, "thumb_down")
+    whole = own = 0
+    for index, question in enumerate(_QUESTIONS):
+        yes, no = (_answer(model, question, each[index % len(each)]) for each in (ups, downs))
+        whole += yes.startswith("Yes") and no.startswith("No")
+        own += bool(
+            yes and not _NEGATION.search(_own_words(yes)) and _NEGATION.search(_own_words(no))
+        )
+        print(f"{question}\n  up:   {yes}\n  down: {no}", flush=True)
+    return whole, own
+
+
+def _counts(model: Model, folder: Path) -> int:
+    right = 0
+    for kind, word in _NUMBERS.items():
+        reply = _answer(model, "How many tickets do you need?", _photographs(folder, kind)[-1])
+        right += reply.lower().startswith(word)
+        print(f"{kind}: {reply}", flush=True)
+    return right
+
+
+def _composed(hand: Picture, objects: Sequence[str], turn: float, tint: int) -> Picture:
+    """An upright index finger is turned to point at one of two objects, on either side of it."""
+    canvas = Image.new("RGB", (960, 540), (200 + tint, 205, 215 - tint))
+    turned = Image.fromarray(np.asarray(cv2.resize(hand, (280, 280)))).convert("RGBA")
+    turned = turned.rotate(turn, Image.Resampling.BICUBIC)
+    canvas.paste(turned, (340, 130), turned)
+    font = ImageFont.truetype(_FONT, 109)
+    for text, left in zip(objects, (50, 700), strict=True):
+        glyph = Image.new("RGBA", (136, 128))
+        ImageDraw.Draw(glyph).text((0, 0), text, font=font, embedded_color=True)
+        glyph = glyph.resize((210, 198))
+        canvas.paste(glyph, (left, 170 + 4 * tint), glyph)
+    return np.asarray(canvas)
+
+
+def _pointing(model: Model, folder: Path) -> float:
+    hand, glyphs, right = _photographs(folder, "count_1")[0], list(_OBJECTS), 0
+    for index in range(20):
+        side, target = index % 2, glyphs[index // 2]
+        other = glyphs[(index // 2 + 3 + side) % 10]
+        pair = (other, target) if side else (target, other)
+        picture = _composed(hand, pair, (90, -90)[side] + (index % 5 - 2) * 4, 2 * index - 20)
+        reply = _replies(model, _Pictures((1, picture)), (0.8, "What is this?"), "reference")
+        names = [
+            bool(re.search(rf"\b({_OBJECTS[glyph]})s?\b", reply, re.I)) for glyph in (target, other)
+        ]
+        right += names == [True, False]
+        print(
+            f"{_OBJECTS[target]:13} {'right' if names == [True, False] else 'WRONG'}  {reply}",
+            flush=True,
+        )
+    return right / 20
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("stills", type=Path)
+    folder = parser.parse_args().stills
+    model = load_model(_CONFIG.model)
+    pointed = _pointing(model, folder)
+    model.stream.__class__ = _Asking
+    whole, own = _thumbs(model, folder)
+    return judge(
+        [
+            Target("share of pointed objects named", pointed, at_least=0.8),
+            Target("questions with opposite replies, of 10", whole, at_least=8),
+            Target("the same in the model's own words, of 10", own, at_least=8),
+            Target("counts taken as their number, of 5", _counts(model, folder), at_least=5),
+        ]
+    )
+
+
+if __name__ == "__main__":
+    sys.exit(main())
