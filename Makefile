@@ -9,6 +9,7 @@ demo: setup
 	"$(VENV)/bin/edge-agent" demo
 
 test: setup
+	@bash scripts/test-tools.sh
 	"$(VENV)/bin/pytest"
 
 lint: setup

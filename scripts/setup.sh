@@ -9,10 +9,7 @@ extra=${2:-dev}
 tegra_release=${TEGRA_RELEASE:-/etc/nv_tegra_release}
 PATH=$PATH:/usr/local/cuda/bin:/sbin:/usr/sbin
 
-fail() {
-    echo "edge-agent: $*" >&2
-    exit 1
-}
+source scripts/apt.sh
 
 on_jetson() { [[ -e $tegra_release ]]; }
 
@@ -48,20 +45,10 @@ install_system_packages() {
     command -v c++ >/dev/null || missing+=(build-essential)
     [[ $libraries == *libGL.so.1* ]] || missing+=(libgl1)
     [[ $libraries == *libglib-2.0.so.0* ]] || missing+=(libglib2.0-0)
+    [[ $libraries == *libportaudio.so.2* ]] || missing+=(libportaudio2)
     "$python" -c 'import ensurepip' 2>/dev/null ||
         missing+=("$("$python" -c 'import sys; print("python%d.%d-venv" % sys.version_info[:2])')")
-    ((${#missing[@]})) || return 0
-    command -v apt-get >/dev/null ||
-        fail "system packages are missing; install your distribution's equivalents of: ${missing[*]}"
-    local as_root=(env DEBIAN_FRONTEND=noninteractive)
-    if (($(id -u) != 0)); then
-        sudo -n true 2>/dev/null ||
-            fail "system packages are missing; run: sudo apt-get update && sudo apt-get install -y ${missing[*]}"
-        as_root=(sudo -n "${as_root[@]}")
-    fi
-    echo "Installing ${missing[*]}"
-    "${as_root[@]}" apt-get update -qq || true # one dead source must not stop the others
-    "${as_root[@]}" apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+    install_packages "${missing[@]}"
 }
 
 # pip's own cache ignores CMAKE_ARGS, and would hand a CPU build to a GPU machine. The build is

@@ -22,7 +22,7 @@ int cuDeviceGetAttribute(int *out, int key, int gpu) { *out = key == 75 ? 8 : 7;
 @pytest.fixture
 def setup(tmp_path):
     def run(*, gpu=False, jetson=False, **tools):
-        found = "echo libGL.so.1 libglib-2.0.so.0"
+        found = "echo libGL.so.1 libglib-2.0.so.0 libportaudio.so.2"
         for name, body in ({"python": PYTHON, "nvcc": "", "ldconfig": found} | tools).items():
             tool = tmp_path / name.replace("_", "-")
             tool.write_text(body if body.startswith("#!") else f"#!/bin/sh\n{body}\n")
@@ -73,4 +73,4 @@ def test_missing_libraries_are_installed_where_that_is_allowed(setup):
 def test_elsewhere_the_line_to_run_is_printed(setup):
     done, log = setup(ldconfig="", id="echo 1000", sudo="exit 1", apt_get="")
     assert (done.returncode, log, done.stderr.count("\n")) == (1, "", 1)
-    assert done.stderr.endswith("sudo apt-get install -y libgl1 libglib2.0-0\n")
+    assert done.stderr.endswith("sudo apt-get install -y libgl1 libglib2.0-0 libportaudio2\n")

@@ -14,6 +14,7 @@ import huggingface_hub as hub
 from huggingface_hub import constants, errors
 
 from edge_agent.errors import AgentError, InputError, brief
+from edge_agent.export.checkpoint import require_real_file
 from edge_agent.files import require_space, write_error
 from edge_agent.progress import note
 
@@ -75,3 +76,15 @@ def download(name: str, patterns: Sequence[str], check: Callable[[Path], object]
     except Exception as error:
         raise _refusal(name, error) from error
     return Path(paths[0].removesuffix(files[0].rfilename))
+
+
+def cached_or_download(name: str, files: Sequence[str]) -> Path:
+    """The folder that holds exactly these files. Once they are there, the network is left alone."""
+    found = [hub.try_to_load_from_cache(name, file) for file in files]
+    if all(isinstance(path, str) for path in found):
+        return Path(str(found[0]).removesuffix(files[0]))
+    note(f"Downloading {name}…")
+    folder = download(name, files, lambda folder: [require_real_file(folder / f) for f in files])
+    if missing := [file for file in files if not (folder / file).exists()]:
+        raise UnknownModel(f"{name}: has no {missing[0]} on the hub; check the name")
+    return folder

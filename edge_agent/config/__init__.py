@@ -1,0 +1,71 @@
+"""The configuration file. docs/configuration.md explains each key."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from pydantic import Field, field_validator
+
+from edge_agent.config.agent import SHIPPED_WATCHES, AgentConfig, GateConfig, Prompts, Watch
+from edge_agent.config.memory import MemoryConfig
+from edge_agent.config.model import DEFAULT_MODEL, Device, ModelConfig, usable_cores
+from edge_agent.config.text import LONGEST_TEXT
+from edge_agent.yaml_file import Section, read_yaml
+
+__all__ = [
+    "DEFAULT_MODEL",
+    "LONGEST_TEXT",
+    "SHIPPED_WATCHES",
+    "AgentConfig",
+    "Config",
+    "Device",
+    "GateConfig",
+    "ModelConfig",
+    "Watch",
+    "load_config",
+    "usable_cores",
+]
+
+FORMAT = 1
+
+
+class Config(Section):
+    version: int = Field(default=FORMAT, ge=1)
+    model: ModelConfig = Field(default_factory=ModelConfig)
+    gate: GateConfig = Field(default_factory=GateConfig)
+    agent: AgentConfig = Field(default_factory=AgentConfig)
+    memory: MemoryConfig = Field(default_factory=MemoryConfig)
+    prompts: Prompts = Field(default_factory=Prompts)
+    watches: dict[str, Watch] = Field(default_factory=SHIPPED_WATCHES.copy, max_length=16)
+
+    @field_validator("watches", mode="before")
+    @classmethod
+    def _over_the_shipped_ones(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            raise ValueError("should hold a `name:` line for each watch, with its keys beneath")
+        merged = {name: watch.model_dump() for name, watch in SHIPPED_WATCHES.items()}
+        for name, keys in given.items():
+            keys = keys.model_dump() if isinstance(keys, Watch) else keys
+            # `fire: on` is short for its `enabled` key, and giving a watch any keys turns it on.
+            keys = {"enabled": True} | keys if isinstance(keys, dict) else {"enabled": keys}
+            merged[name] = merged.get(name, {}) | keys
+        return merged
+
+    @field_validator("version")
+    @classmethod
+    def _known_format(cls, version: int) -> int:
+        if version > FORMAT:
+            raise ValueError(f"this release reads format {FORMAT}; upgrade edge-agent")
+        return version
+
+    def with_model(self, **keys: object) -> "Config":
+        return self.model_copy(update={"model": self.model.model_copy(update=keys)})
+
+
+def load_config(path: Path | None) -> Config:
+    if path is None:
+        return Config()
+    config = read_yaml(path, Config)
+    # A relative path means the same wherever the program is started.
+    beside = path.parent / os.path.expanduser(config.model.bundle)
+    return config.with_model(bundle=str(beside)) if os.path.exists(beside) else config

@@ -1,0 +1,30 @@
+"""The `model` section: which bundle runs, and on what."""
+
+import os
+from typing import Literal
+
+from pydantic import Field
+
+from edge_agent.config.text import Text
+from edge_agent.yaml_file import Section
+
+DEFAULT_MODEL = "HuggingFaceTB/SmolVLM2-500M-Video-Instruct"
+
+Device = Literal["auto", "cpu", "cuda"]
+
+
+def usable_cores(spare: int = 0) -> int:
+    # Past eight threads these small batches gain little.
+    return max(1, min(len(os.sched_getaffinity(0)) - spare, 8))
+
+
+class ModelConfig(Section):
+    bundle: Text = DEFAULT_MODEL
+    encoder_device: Device = "auto"
+    encoder_precision: Literal["auto", "f32", "f16", "int8", "qdq"] = "auto"
+    decoder_device: Device = "auto"
+    threads: int = Field(default_factory=usable_cores, ge=1, le=256)
+    context: int = Field(default=4096, ge=1024, le=32768)
+    audio_tokens: bool = True
+    max_reply_tokens: int | None = Field(default=None, ge=1, le=2048)
+    threshold: float | None = Field(default=None, gt=0)

@@ -1,0 +1,1 @@
+"""What was seen long ago, and finding it again by meaning."""
