@@ -29,6 +29,9 @@ class _Span:
     length: int = 0
 
 
+Mark = tuple[_Span, int]
+
+
 class Context:
     def __init__(self, decoder: Decoder, capacity: int) -> None:
         self._decoder = decoder
@@ -84,6 +87,20 @@ class Context:
         if count:
             self._decoder.remove(self.length - count, self.length)
             self._spans[-1].length -= count
+
+    def mark(self, back: int = 0) -> Mark:
+        """The place `back` positions before the end, which stays valid as the cache moves."""
+        return self._spans[-1], self._spans[-1].length - back
+
+    def rewind(self, mark: Mark) -> bool:
+        """Take back all that came after `mark`, unless that place has left the cache."""
+        span, length = mark
+        if span not in self._spans:
+            return False
+        del self._spans[self._spans.index(span) + 1 :]
+        span.length, self._owed = length, 0
+        self._decoder.remove(sum(kept.length for kept in self._spans), self.length)
+        return True
 
     def clear(self) -> None:
         self._spans = [span for span in self._spans if span.kind is Kind.SYSTEM]

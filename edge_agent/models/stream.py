@@ -56,6 +56,7 @@ class Head:
 
 class Stream(Protocol):
     hears: bool  # whether `hear` is of any use
+    crops: bool  # whether it sees only the centre square of a picture
     own_head: Head | None  # a trained head, which takes the place of all watches
 
     def see(
@@ -86,6 +87,12 @@ class Stream(Protocol):
 
     def stop(self) -> None:
         """Close the open reply, if any, where it is."""
+
+    def unsay(self, said: str) -> None:
+        """Only `said` of the last reply was heard, so remember no more. No reply may be open."""
+
+    def told(self, question: str, answer: str) -> None:
+        """Remember a turn that was answered without the model. No reply may be open."""
 
     def forget(self) -> None:
         """Forget the visitor. An event that is still going on draws no second reply."""

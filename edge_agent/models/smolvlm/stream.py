@@ -13,7 +13,8 @@ import numpy as np
 
 from edge_agent.arrays import Floats, Picture
 from edge_agent.models.bundle import TOKENIZER
-from edge_agent.models.context import Context, Kind
+from edge_agent.models.context import Context, Kind, Mark
+from edge_agent.models.guard import Varying
 from edge_agent.models.parts import Parts
 from edge_agent.models.smolvlm.settings import Settings, Template
 from edge_agent.models.stream import Ended, Happening, Head, Saw, Watches, Wrote
@@ -26,7 +27,7 @@ _SENTENCE_END = re.compile(r"[^\d\s][.!?][\"')]?$")
 
 
 class SmolStream:
-    hears = False
+    hears = crops = False
     own_head: Head | None = None
 
     def __init__(self, parts: Parts) -> None:
@@ -34,7 +35,7 @@ class SmolStream:
         self._settings = parts.bundle.settings(Settings)
         self._vocabulary = Vocabulary(parts.bundle.file(TOKENIZER))
         self._template = Template(self._vocabulary)
-        self._vision, self._head = parts.graph("vision"), parts.graph("head")
+        self._vision, self._head = Varying(parts.graph("vision")), parts.graph("head")
         fitted = parts.bundle.manifest.calibrations.values()
         self._fitted = {fit.question: parts.graph(fit.part) for fit in fitted if fit.part != "head"}
         self._context = Context(parts.decoder, parts.capacity)
@@ -54,6 +55,7 @@ class SmolStream:
         self._unevaluated: list[int] = []  # these ride along with the next batch
         self._draft: Draft | None = None
         self._quoted = False
+        self._reply_start: Mark | None = None  # of the last reply, if it is remembered
         self._aside: tuple[int, int] | None = None  # the turn's length and `_replaceable` before it
         self._held: deque[Happening] = deque()  # written early, to make way for a frame
 
@@ -106,11 +108,26 @@ class SmolStream:
         if self._draft is not None:
             self._close()
 
-    def _reply(self, text: str, opening: str | None, aside: bool = False) -> Iterator[Happening]:
+    def unsay(self, said: str) -> None:
+        if self._reply_start is not None and self._context.rewind(self._reply_start):
+            self._unevaluated = self._vocabulary.encode(f" {said}") + self._template.after_reply
+            self._in_turn, self._replaceable = False, 0
+
+    def told(self, question: str, answer: str) -> None:
+        asked, given = self._turn(question), self._vocabulary.encode(f" {answer}")
+        self._context.require_room(len(asked) + len(given))
+        self._context.extend(self._embed(self._open_turn() + asked + given), ())
+        self._reply_start = self._context.mark(back=len(given))
+        self._in_turn, self._replaceable = False, 0
+        self._unevaluated = list(self._template.after_reply)
+
+    def _turn(self, text: str) -> list[int]:
         # The chat format has a space after "User:" unless a frame follows.
-        question = self._question(text if self._in_turn else f" {text}")
-        if opening is not None:
-            question += self._template.quote + self._vocabulary.encode(opening)
+        return self._question(text if self._in_turn else f" {text}")
+
+    def _reply(self, text: str, opening: str | None, aside: bool = False) -> Iterator[Happening]:
+        fixed = [] if opening is None else self._template.quote + self._vocabulary.encode(opening)
+        question = self._turn(text) + fixed
         self._context.require_room(len(question) + self._limit)
         self._aside = (
             (self._context.newest_length, self._replaceable) if aside and self._in_turn else None
@@ -118,7 +135,9 @@ class SmolStream:
         self._unevaluated = self._open_turn() + question
         self._in_turn, self._replaceable, self._quoted = False, 0, opening is not None
         self._draft = Draft(self._vocabulary, opening or "")
-        return self._next_token(self._draft)
+        first = list(self._next_token(self._draft))
+        self._reply_start = None if self._aside else self._context.mark(back=len(fixed))
+        return iter(first)
 
     def _question(self, text: str) -> list[int]:
         return self._vocabulary.encode(text) + self._template.after_question

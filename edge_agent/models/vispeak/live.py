@@ -6,7 +6,7 @@ from collections.abc import Generator, Iterator
 import numpy as np
 
 from edge_agent.arrays import Floats, Picture
-from edge_agent.models.context import Kind
+from edge_agent.models.context import Kind, Mark
 from edge_agent.models.parts import Parts
 from edge_agent.models.stream import Began, Ended, Happening, Head, Saw, Watches, Wrote
 from edge_agent.models.text import Draft
@@ -25,6 +25,7 @@ class LiveStream:
     def __init__(self, parts: Parts) -> None:
         self.hears = parts.config.audio_tokens
         self._network = network = Network(parts)
+        self.crops = not network.settings.pad_to_square
         self._tokens, self._context = network.tokens, network.context
         self._threshold = parts.config.threshold or network.threshold
         self.own_head: Head | None = Head(_SCORE, WINDOW, self._threshold)
@@ -42,6 +43,7 @@ class LiveStream:
         self._context.clear()
         self._next: list[int] = []  # the agent's tokens at the next positions; after them, silence
         self._draft: Draft | None = None
+        self._reply_start: tuple[Mark, int] | None = None  # of the last reply, and its marker
         self._window: deque[float] = deque(maxlen=WINDOW)
 
     def see(
@@ -70,13 +72,33 @@ class LiveStream:
             yield from self._start(token, "answer")
 
     def ask(self, text: str) -> Iterator[Happening]:
+        yield from self._take_text(text, self._limit)
+        yield from self._start(self._tokens.to_text)
+
+    def told(self, question: str, answer: str) -> None:
+        given = [self._tokens.to_text, *self._tokens.vocabulary.encode(answer)]
+        list(self._take_text(question, len(given)))
+        self._context.promote()
+        self._reply_start = self._context.mark(), given[0]
+        self._force(given, [self._tokens.end])
+
+    def unsay(self, said: str) -> None:
+        """The frames that the reply ran over leave with it."""
+        if self._reply_start is not None and self._context.rewind(self._reply_start[0]):
+            given = [self._reply_start[1], *self._tokens.vocabulary.encode(said)]
+            self._force(given, self._tokens.broken_off)
+
+    def _force(self, given: list[int], ending: list[int]) -> None:
+        self._network.step(np.repeat(self._network.idle, len(given), axis=0), given, ())
+        self._next = ending
+
+    def _take_text(self, text: str, reply: int) -> Iterator[Happening]:
         segment = self._network.text(text)
-        self._context.require_room(len(segment) + self._limit)
+        self._context.require_room(len(segment) + reply)
         if self._next == self._tokens.broken_off:
             # In training a frame always lies between a broken-off reply and the next question.
             yield from self._take(np.repeat(self._network.idle, _PAUSE, axis=0))
         yield from self._take(segment)
-        yield from self._start(self._tokens.to_text)
 
     def react(
         self, instruction: str, opening: str = "", aside: bool = False
@@ -118,6 +140,8 @@ class LiveStream:
         self._context.promote()
         if self._draft is not None:
             self._context.begin(Kind.TURN)
+        # A place in the middle of a segment is not one to go back to.
+        self._reply_start = (self._context.mark(), marker) if at_once else None
         self._next, self._draft = [marker], Draft(self._tokens.vocabulary)
         self._window.clear()
         self._armed &= marker != self._tokens.to_sight
