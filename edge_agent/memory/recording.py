@@ -1,0 +1,127 @@
+"""Indexes a recording once, and answers questions about it from a few of its frames."""
+
+import hashlib
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager, suppress
+from dataclasses import replace
+from itertools import islice
+from pathlib import Path
+
+from edge_agent.arrays import Picture
+from edge_agent.config.memory import MemoryConfig
+from edge_agent.files import cache_dir
+from edge_agent.memory import search
+from edge_agent.memory.embedder import MODEL, Embedder
+from edge_agent.memory.index import FORMAT, Facts, Index
+from edge_agent.memory.keyframes import KeyFrames, Moment
+from edge_agent.models.bundle import DECODER, Bundle
+from edge_agent.models.stream import Ended, Happening, Stream, Wrote
+from edge_agent.progress import bar, note
+from edge_agent.sources.clip import Clip
+from edge_agent.sources.source import BadSource, Ticker
+
+_LOOKS_HZ = 2
+# A caption costs seconds, so a short recording gets fewer key frames than the index could hold.
+_FEWEST, _SECONDS_EACH = 16, 5
+_CAPTION_TOKENS = 48
+_PROBES, _PROBE_BYTES = 64, 16_384
+_CACHE_BYTES = 2e9
+
+
+def clock_time(seconds: float) -> str:
+    minutes, second = divmod(int(seconds), 60)
+    return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
+
+
+def written(stream: Stream, happenings: Iterable[Happening]) -> Iterator[str]:
+    """The reply that `happenings` open, token by token to its end."""
+    while step := list(happenings):
+        yield from (what.text for what in step if isinstance(what, Wrote))
+        if any(isinstance(what, Ended) for what in step):
+            return
+        happenings = stream.write()
+
+
+def _fingerprint(path: str) -> bytes:
+    """Of samples from all through a file, so that a moved copy keeps its index."""
+    size = os.path.getsize(path)
+    digest = hashlib.sha256(str(size).encode())
+    with open(path, "rb") as file:
+        for probe in range(_PROBES + 1):
+            file.seek(max(0, size - _PROBE_BYTES) * probe // _PROBES)
+            digest.update(file.read(_PROBE_BYTES))
+    return digest.digest()
+
+
+def _prune(folder: Path) -> None:
+    """The indexes used longest ago make way."""
+    with suppress(OSError):  # another process may be pruning too
+        room = _CACHE_BYTES
+        for path in sorted(folder.glob("*.sqlite"), key=os.path.getmtime, reverse=True):
+            room -= path.stat().st_size
+            if room < 0:
+                path.unlink()
+
+
+class Archivist:
+    def __init__(self, stream: Stream, bundle: Bundle, config: MemoryConfig) -> None:
+        self._stream, self._config = stream, config
+        self._embed = Embedder()
+        model = bundle.manifest.files[DECODER].sha256
+        self._settings = repr((FORMAT, MODEL, model, config.key_frames, config.caption))
+
+    @contextmanager
+    def index(self, clip: Clip, path: Path | None = None) -> Iterator[Index]:
+        """Built, finished or just opened, as need be. By default it lies in the user's cache."""
+        settings = self._settings.encode(errors="replace")
+        identity = hashlib.sha256(_fingerprint(clip.name) + settings).hexdigest()
+        if path is None:
+            path = cache_dir() / "indexes" / f"{identity[:32]}.sqlite"
+            with suppress(OSError):
+                os.utime(path)
+            _prune(path.parent)
+        with closing(Index.existing(path, identity) or self._skim(clip, path, identity)) as index:
+            if waiting := index.uncaptioned():
+                with bar(f"Describing {len(waiting)} key frames", len(waiting)) as advance:
+                    for t in waiting:
+                        self._caption(index, t)
+                        advance(1)
+            yield index
+
+    def recall(self, index: Index, question: str) -> list[Moment]:
+        meaning, count = self._embed([question])[0], self._config.recalled
+        found = search.find(question, meaning, *index.captions(), count, index.facts.video_s)
+        return [replace(moment, jpeg=index.jpeg(moment.t)) for moment in found]
+
+    def words(self, moments: Sequence[Moment], prompt: str) -> Iterator[str]:
+        """The model's reply, on seeing the moments in the order in which they happened."""
+        return self.about((m.decode() for m in sorted(moments, key=lambda m: m.t)), prompt)
+
+    def about(self, pictures: Iterable[Picture], prompt: str) -> Iterator[str]:
+        self._stream.reset()
+        for picture in pictures:
+            list(self._stream.see(picture, cue=True))
+        return written(self._stream, self._stream.ask(prompt))
+
+    def _skim(self, clip: Clip, path: Path, identity: str) -> Index:
+        note(f"Picking key frames from {clip.name}; this is done once…")
+        began, end, fault = time.perf_counter(), 0.0, ""
+        kept, ticker = KeyFrames(self._config.key_frames), Ticker(_LOOKS_HZ)
+        try:
+            for frame in clip.frames():
+                end = frame.t
+                if ticker.due(frame.t):
+                    kept.offer(frame.t, frame.picture)
+        except BadSource as error:
+            fault = str(error)
+        kept.thin(_FEWEST + int(end / _SECONDS_EACH))
+        facts = Facts(identity, end, len(kept.moments), time.perf_counter() - began, fault)
+        return Index.create(path, facts, kept.moments)
+
+    def _caption(self, index: Index, t: float) -> None:
+        began = time.perf_counter()
+        words = self.words([Moment(t, index.jpeg(t))], self._config.caption)
+        text = " ".join("".join(islice(words, _CAPTION_TOKENS)).split())
+        index.add_caption(t, text, self._embed(search.passages(text)), time.perf_counter() - began)
