@@ -1,1 +1,1 @@
-"""Labelled clips: scoring the agent on them, and fitting its watches to them."""
+"""Benchmarks: running them, scoring them and reporting on them; and fitting watches to clips."""

@@ -2,7 +2,9 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+from pathlib import Path
 from statistics import median
 from typing import Any
 
@@ -12,6 +14,7 @@ from edge_agent.bench.labels import Item, Label, tidy
 from edge_agent.config import Config
 from edge_agent.models.load import Model
 from edge_agent.sources.clip import Clip
+from edge_agent.sources.source import BadSource
 
 _LABEL_SLACK_S = 0.3
 GESTURE_LATE_S, REPLY_LATE_S = 0.5, 2.0  # how long after its end an event may still be reported
@@ -41,13 +44,44 @@ def play(
         events.append(event)
         sink(event)
 
-    times = [frame.t for frame, _ in watch_gestures(clip, config, record, tally)]
-    seconds = times[-1] * len(times) / max(len(times) - 1, 1)
+    seconds = _length([frame.t for frame, _ in watch_gestures(clip, config, record, tally)])
     gestures = [event for event in events if event["type"] == "gesture"]
     if model is None or item.still:
         return Played(item, seconds, gestures, None)
     replay(clip, model(), config, record, tally, gated=gated)
     return Played(item, seconds, gestures, [event for event in events if event["type"] == "reply"])
+
+
+def recorded(items: Sequence[Item], events: Iterable[Event], folder: Path) -> list[Played]:
+    """From the log of an earlier run, in which a clip has a `start` for the gate and for the agent.
+
+    A clip is known by its path inside `folder`, since that may have been named another way then.
+    """
+    passes: dict[str, list[list[Event]]] = defaultdict(list)
+    for event in events:
+        if event["type"] == "start" or not passes[event["source"]]:
+            passes[event["source"]].append([])
+        passes[event["source"]][-1].append(event)
+    with_agent = any("model" in log[0] for logs in passes.values() for log in logs)
+    played = []
+    for item in items:
+        inside = Path(item.path).relative_to(folder).parts
+        sources = [name for name in passes if Path(name).parts[-len(inside) :] == inside]
+        logs = passes[min(sources, key=len)] if sources else []
+        gestures = [
+            e for log in logs if "model" not in log[0] for e in log if e["type"] == "gesture"
+        ]
+        replies = [event for log in logs for event in log if event["type"] == "reply"]
+        seconds = 0.0
+        with suppress(BadSource):
+            seconds = _length([frame.t for frame in Clip(item.path).frames()])
+        heard = with_agent and not item.still and bool(logs or item.labels)
+        played.append(Played(item, seconds, gestures, replies if heard else None))
+    return played
+
+
+def _length(times: Sequence[float]) -> float:
+    return times[-1] * len(times) / max(len(times) - 1, 1)
 
 
 @dataclass

@@ -1,101 +1,74 @@
 """`replay --benchmark`."""
 
 import argparse
-import json
-from collections.abc import Mapping
-from contextlib import closing
-from functools import cache
+import re
 from pathlib import Path
-from typing import Any
 
-from edge_agent.bench.clips import Played, play, score
-from edge_agent.bench.labels import read_labels
-from edge_agent.cli.options import config_from
-from edge_agent.cli.report import Report
-from edge_agent.cli.terminal import complain, plain, table
+from edge_agent.cli import scoring
 from edge_agent.errors import InputError
-from edge_agent.files import write_text
-from edge_agent.models.load import load_model
-from edge_agent.progress import bar
-from edge_agent.sources.source import BadSource
+
+# Flags that only some benchmarks take, and which those are.
+_TAKEN_BY = {
+    "gate_only": ("clips",),
+    "realtime": ("vispeak", "videofdb"),
+    "audio_only": ("videofdb",),
+    "frames": ("vispeak", "streamingbench", "ovo", "mlvu"),
+    "shard": scoring.PUBLISHED,
+    **scoring.TAKEN_BY,
+}
 
 
-def _table(title: str, kinds: Mapping[str, Mapping[str, Any]]) -> str:
-    def cell(value: float | None, style: str) -> str:
-        return "-" if value is None else format(value, style)
+def _shard(argument: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d{1,6})/(\d{1,6})", argument)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{argument!r:.60} is not I/N with I from 1 to N, as 2/4")
+    return int(match[1]), int(match[2])
 
-    rows = [[title, "found", "recall", "median delay s", "false", "false an hour"]]
-    rows += [
-        [
-            plain(kind),
-            f"{row['found']}/{row['labelled']}",
-            cell(row["recall"], ".0%"),
-            cell(row["median_delay_s"], ".2f"),
-            str(row["false"]),
-            cell(row["false_per_hour"], ".1f"),
-        ]
-        for kind, row in kinds.items()
-    ]
-    found, labelled, false = (
-        sum(r[key] for r in kinds.values()) for key in ("found", "labelled", "false")
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    group = parser.add_argument_group("benchmarks")
+    group.add_argument(
+        "--benchmark",
+        choices=scoring.NAMES,
+        metavar="NAME",
+        help=f"run and score one of: {', '.join(scoring.NAMES)}",
     )
-    rows.append(
-        [
-            "all",
-            f"{found}/{labelled}",
-            cell(found / labelled if labelled else None, ".0%"),
-            "",
-            str(false),
-            "",
-        ]
+    group.add_argument("--gate-only", action="store_true", help="clips: load no model")
+    group.add_argument("--audio-only", action="store_true", help="videofdb: send no frames")
+    group.add_argument(
+        "--frames",
+        type=scoring.positive,
+        metavar="N",
+        help="with --no-gate: the most frames that the model sees at once (64)",
     )
-    return table(rows)
+    group.add_argument("--shard", type=_shard, metavar="I/N", help="run every Nth row from the Ith")
+    scoring.add_arguments(group)
 
 
-def _describe(results: Mapping[str, Any]) -> str:
-    lines = ["{clips} clips ({minutes:g} minutes) and {stills} stills".format(**results)]
-    lines += ["", _table("gesture", results["gestures"])]
-    if results["model"] is not None:
-        lines += ["", _table("reply to", results["replies"])]
-        lines.append(
-            "  {with_a_reply} of {played} clips with no event drew a reply".format(
-                **results["negative_clips"]
-            )
-        )
-    if results["unreadable"]:
-        lines.append(
-            f"\n{len(results['unreadable'])} files could not be read; their events count as missed"
-        )
-    return "\n".join(lines)
-
-
-def run_clips(options: argparse.Namespace) -> int:
-    if len(options.clips) > 1 or options.out is None or options.say or options.realtime:
+def refuse_stray_flags(options: argparse.Namespace) -> None:
+    """For a `replay` of plain clips."""
+    if options.gate_only:
         raise InputError(
-            "--benchmark takes one DATA_DIR and --out DIR, and neither --say nor --realtime"
+            "--gate-only goes with --benchmark; for single clips use `edge-agent gestures`"
         )
-    config, items = config_from(options), read_labels(Path(options.clips[0]))
-    model = None if options.gate_only else cache(lambda: load_model(config.model, measuring=True))
-    about = model().about if model else None
-    played, unreadable = [], []
-    with closing(Report(options.events, options.out, timeline=False)) as report:
-        with bar("Playing the clips", len(items)) as advance:
-            for item in items:
-                try:
-                    played.append(
-                        play(item, config, model, report, report.tally, gated=not options.no_gate)
-                    )
-                except BadSource as error:
-                    complain(error)
-                    unreadable.append(item.path)
-                    played.append(
-                        Played(
-                            item, 0, [], [] if model and item.labels and not item.still else None
-                        )
-                    )
-                advance(1)
-        results = score(played, config.watches) | {"model": about, "unreadable": unreadable}
-        write_text(options.out / "results.json", json.dumps(results, indent=2) + "\n")
-        print(_describe(results), file=report.screen)
-        report.summarise()
-    return InputError.exit_status if unreadable else 0
+    for flag in _TAKEN_BY.keys() - {"realtime"}:
+        if getattr(options, flag):
+            raise InputError(f"--{flag.replace('_', '-')} goes with --benchmark; leave it out")
+
+
+def run(options: argparse.Namespace) -> int:
+    if len(options.clips) > 1 or options.out is None or options.say:
+        raise InputError("--benchmark takes one DATA_DIR and --out DIR, and no --say")
+    scoring.refuse_flags(options, options.benchmark, _TAKEN_BY)
+    if options.benchmark == "clips":
+        from edge_agent.cli.clips import run_clips
+
+        return run_clips(options)
+    if options.frames and not options.no_gate:
+        raise InputError("--frames goes with --no-gate; the deployed agent picks its own frames")
+    if options.realtime and options.no_gate and options.benchmark == "vispeak":
+        raise InputError("the paper's protocol keeps no clock; leave out --realtime or --no-gate")
+
+    from edge_agent.cli.results import run_benchmark
+
+    return run_benchmark(options, Path(options.clips[0]))

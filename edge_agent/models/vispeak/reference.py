@@ -15,7 +15,7 @@ import numpy as np
 from edge_agent.arrays import Floats
 from edge_agent.errors import InputError
 from edge_agent.models.context import Kind
-from edge_agent.models.vispeak.network import THRESHOLD, WINDOW, Network
+from edge_agent.models.vispeak.network import WINDOW, Network
 from edge_agent.models.vispeak.segments import Segment
 from edge_agent.models.vispeak.tokens import SYSTEM_PROMPTS, TO_TEXT
 
@@ -48,6 +48,7 @@ class Outcome:
     reply: list[int] = field(default_factory=list)  # with its marker and end token
     text: str = ""
     scores: list[float] = field(default_factory=list)  # one for each segment that was reached
+    ms: list[dict[str, float]] = field(default_factory=list)  # by stage, for those up to the reply
 
 
 def _forced_stream(
@@ -97,7 +98,8 @@ def run_reference(
 ) -> Outcome:
     """`forced` is a reply that the agent is made to give to the first text segment."""
     system = network.text(SYSTEM_PROMPTS[procedure.prompt])
-    encoded = [segment.encode(network) for segment in segments]
+    network.time.take()
+    encoded, costs = zip(*((s.encode(network), network.time.take()) for s in segments), strict=True)
     ends = list(accumulate(map(len, encoded)))
     if (needed := len(system) + ends[-1] + procedure.trailing) > network.context.capacity:
         raise InputError(
@@ -109,16 +111,19 @@ def run_reference(
     network.context.clear()
     network.context.begin(Kind.TURN)
     network.step(system, (), ())
+    network.time.take()
     window: deque[float] = deque(maxlen=WINDOW)
     for index, (vectors, end) in enumerate(zip(encoded, ends, strict=True)):
         output = network.step(vectors, agent[end - len(vectors) : end], (-2, -1)[-len(vectors) :])
         outcome.scores.append(network.score(output.hidden[0]))
+        outcome.ms.append(costs[index] | network.time.take())
         if index < outcome.start:
             continue
         window.append(0.0 if index == outcome.start else outcome.scores[-1])
         first = int(np.argmax(output.logits[-1]))
         if procedure.decider == "head":
-            first = network.tokens.to_sight if sum(window) > THRESHOLD else network.tokens.pad
+            fires = sum(window) > network.threshold
+            first = network.tokens.to_sight if fires else network.tokens.pad
         if first != network.tokens.pad:
             outcome.time, outcome.reply = segments[index].time, [first]
             if first != network.tokens.end:

@@ -49,7 +49,7 @@ def interleave(
     track: Floats | None = None,
 ) -> list[Segment]:
     """Each frame is followed by the sound after it, and precedes a text with the same time."""
-    pieces = min(max(1, round((picks[1] - picks[0]) / fps)), _MOST_PIECES)
+    pieces = min(max(1, round((picks[:2][-1] - picks[0]) / fps)), _MOST_PIECES)
     segments = []
     for index in picks:
         t = index / fps

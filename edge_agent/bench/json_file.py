@@ -1,0 +1,118 @@
+"""Reads annotations and predictions, with errors that name the file, the row and the field."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from edge_agent.errors import InputError
+from edge_agent.files import write_text
+from edge_agent.yaml_file import explain, read_typed_text
+
+LARGEST_FILE = 64_000_000  # bytes
+DEEPEST = 32
+_SEARCH_DEPTH = 3  # folders below DATA_DIR
+_STRINGS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
+
+
+def _inside(name: str) -> str:
+    """By its spelling alone, so that a folder of videos may be a link to another disk."""
+    path = os.path.normpath(name.strip().replace("\\", "/"))
+    if re.match(r"/|\.\.(/|$)|[A-Za-z]+:/", path):
+        raise ValueError("leaves the data folder; give a path inside it")
+    if path == "." or "\0" in path:
+        raise ValueError("should name a file")
+    return name
+
+
+InsidePath = Annotated[str, AfterValidator(_inside)]
+Seconds = Annotated[float, Field(ge=0, le=1e6)]
+
+
+def place(folder: Path, name: str) -> Path:
+    """Where an `InsidePath` leads."""
+    return folder / os.path.normpath(name.strip().replace("\\", "/"))
+
+
+class Row(BaseModel):
+    """Keys that it does not know are passed over."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
+
+
+_Row = TypeVar("_Row", bound=BaseModel)
+
+
+def _parse(text: str, where: object) -> Any:
+    try:
+        content = json.loads(text)
+    except RecursionError:
+        content = None
+    except ValueError as error:
+        raise InputError(f"{where}: is not valid JSON ({error}); correct it") from error
+    depth = 0
+    for bracket in re.findall(r"[][{}]", _STRINGS.sub("", text)):
+        depth += 1 if bracket in "[{" else -1
+        if depth > DEEPEST:
+            raise InputError(f"{where}: has over {DEEPEST} levels; check that it is the right file")
+    return content
+
+
+def read_json(path: Path) -> Any:
+    return _parse(read_typed_text(path, LARGEST_FILE), path)
+
+
+def read_lines(path: Path) -> Iterator[tuple[str, Any]]:
+    """JSON Lines, each with where it stands."""
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_typed_text(path, LARGEST_FILE)), 1):
+        if line.strip():
+            yield f"{path}, line {number}", _parse(line, f"{path}, line {number}")
+
+
+def listed(content: Any, where: object) -> Iterator[tuple[str, Any]]:
+    if not isinstance(content, list):
+        raise InputError(f"{where}: should hold one list of rows; check that it is the right file")
+    for number, row in enumerate(content):
+        yield f"{where}, row {number}", row
+
+
+def checked(kind: type[_Row], content: Any, where: str) -> _Row:
+    if not isinstance(content, dict):
+        raise InputError(f"{where}: should be an object, in braces; correct it")
+    try:
+        return kind.model_validate(content)
+    except ValidationError as error:
+        problem = explain(error, kind)[1].replace(
+            "hold `key: value` lines; check the indentation", "be an object, in braces"
+        )
+        raise InputError(f"{where}: {problem}{'' if ';' in problem else '; correct it'}") from error
+
+
+def read_rows(path: Path, kind: type[_Row]) -> list[_Row]:
+    return [checked(kind, row, where) for where, row in listed(read_json(path), path)]
+
+
+def find_file(folder: Path, *names: str) -> Path | None:
+    """The first of `names` in or a little below `folder`, since downloads differ in layout."""
+    if not folder.is_dir():
+        raise InputError(f"{folder}: is not a folder; give the benchmark's folder")
+    for name in names:
+        for depth in range(_SEARCH_DEPTH + 1):
+            if found := sorted(folder.glob("*/" * depth + name)):
+                return found[0]
+    return None
+
+
+def json_files(folder: Path) -> Iterator[tuple[Path, Any]]:
+    """Those in a folder of predictions, whatever their names, but for our own results."""
+    for path in sorted(folder.glob("*.json")):
+        if path.name != "results.json" and not path.name.startswith("."):
+            yield path, read_json(path)
+
+
+def write_json(path: Path, content: object) -> None:
+    write_text(path, json.dumps(content, indent=1) + "\n")

@@ -1,0 +1,1 @@
+"""MLVU: questions about long videos."""

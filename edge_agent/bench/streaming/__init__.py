@@ -1,0 +1,1 @@
+"""StreamingBench: questions that are asked at a moment in a video."""

@@ -1,0 +1,1 @@
+"""ViSpeak-Bench: speaking up unprompted, at the right moment."""
