@@ -1,4 +1,4 @@
-"""llama.cpp's own quantisers, called on rows, so that no float copy of a model is written."""
+"""What llama-cpp-python does not bind of ggml: its quantisers, and its view of the GPU."""
 
 import ctypes
 from functools import cache
@@ -11,11 +11,30 @@ from gguf import GGML_QUANT_SIZES, GGMLQuantizationType
 
 from edge_agent.arrays import Array, Floats
 
+_DEDICATED_GPU = 1  # GGML_BACKEND_DEVICE_TYPE_GPU
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    # Looked up through libllama, to get the very ggml that it links.
+    return ctypes.CDLL(str(Path(llama_cpp.llama_cpp._lib._name)))
+
+
+def free_gpu_memory() -> int | None:
+    """Bytes, or None if there is no GPU with memory of its own."""
+    find = _library().ggml_backend_dev_by_type
+    find.restype = ctypes.c_void_p
+    if not (device := find(_DEDICATED_GPU)):
+        return None
+    free, total = ctypes.c_size_t(), ctypes.c_size_t()
+    pointers = ctypes.c_void_p(device), ctypes.byref(free), ctypes.byref(total)
+    _library().ggml_backend_dev_memory(*pointers)
+    return free.value
+
 
 @cache
 def _quantise_chunk() -> Any:
-    # Looked up through libllama, to get the very ggml that it links.
-    function = ctypes.CDLL(str(Path(llama_cpp.llama_cpp._lib._name))).ggml_quantize_chunk
+    function = _library().ggml_quantize_chunk
     pointer, count = ctypes.c_void_p, ctypes.c_int64
     function.argtypes = [ctypes.c_int, pointer, pointer, count, count, count, pointer]
     function.restype = ctypes.c_size_t

@@ -17,10 +17,20 @@ import llama_cpp
 import numpy as np
 
 from edge_agent.arrays import Floats
+from edge_agent.backends.llama_batch import MOST_OUTPUTS, Call, Layout
 from edge_agent.errors import AgentError
 
 LARGEST_BATCH = 320  # a frame and a question fit; longer text is cut into batches
-MOST_OUTPUTS = 16  # for one batch; llama.cpp reserves a row of logits for each
+_CACHE_TYPES = {
+    "f32": llama_cpp.GGML_TYPE_F32,
+    "f16": llama_cpp.GGML_TYPE_F16,
+    "q8_0": llama_cpp.GGML_TYPE_Q8_0,
+}
+_FLASH_ATTENTION = {
+    None: llama_cpp.LLAMA_FLASH_ATTN_TYPE_AUTO,
+    True: llama_cpp.LLAMA_FLASH_ATTN_TYPE_ENABLED,
+    False: llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED,
+}
 _LOG_ERROR = 4  # GGML_LOG_LEVEL_ERROR
 _errors: deque[str] = deque(maxlen=3)
 
@@ -53,12 +63,7 @@ class Output:
     hidden: Floats
 
 
-def _free(
-    context: llama_cpp.llama_context_p,
-    model: llama_cpp.llama_model_p,
-    batch: llama_cpp.llama_batch,
-) -> None:
-    llama_cpp.llama_batch_free(batch)
+def _free(context: llama_cpp.llama_context_p, model: llama_cpp.llama_model_p) -> None:
     llama_cpp.llama_free(context)
     llama_cpp.llama_model_free(model)
 
@@ -74,6 +79,9 @@ class Decoder:
         device: str = "cpu",
         threads: int = 1,
         exact: bool = False,
+        batch: int = LARGEST_BATCH,
+        flash_attention: bool | None = None,
+        cache: str = "f16",
     ) -> None:
         """`exact` keeps the cache and attention in float32, to match a reference closely."""
         if device == "cuda" and not has_cuda():
@@ -94,19 +102,22 @@ class Decoder:
             )
         running = llama_cpp.llama_context_default_params()
         running.n_ctx = capacity
-        running.n_batch = running.n_ubatch = LARGEST_BATCH
-        running.n_outputs_max = MOST_OUTPUTS
+        running.n_batch = running.n_ubatch = batch
+        running.n_outputs_max = running.n_seq_max = MOST_OUTPUTS
+        running.kv_unified = True  # so that branches share the cache, and do not divide it
         running.n_threads = running.n_threads_batch = threads
         running.op_offload = running.offload_kqv = device == "cuda"
         if exact:
-            running.type_k = running.type_v = llama_cpp.GGML_TYPE_F32
-            running.flash_attn_type = llama_cpp.LLAMA_FLASH_ATTN_TYPE_DISABLED
+            cache, flash_attention = "f32", False
+        running.type_k = running.type_v = _CACHE_TYPES[cache]
+        running.flash_attn_type = _FLASH_ATTENTION[flash_attention]
         context = llama_cpp.llama_init_from_model(model, running)
         if not context:
             llama_cpp.llama_model_free(model)
+            other = ", or set model.cache_precision to f16" if cache == "q8_0" else ""
             raise AgentError(
                 f"{path}: llama.cpp cannot make a cache of {capacity} positions ({_cause()}); "
-                "lower model.context"
+                f"lower model.context{other}"
             )
         self.width: int = llama_cpp.llama_model_n_embd(model)
         self.capacity = capacity
@@ -116,50 +127,60 @@ class Decoder:
         self._context = context
         self._memory = llama_cpp.llama_get_memory(context)
         self._row = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
-        self._batch = batch = llama_cpp.llama_batch_init(LARGEST_BATCH, self.width, 1)
-        for index in range(LARGEST_BATCH):
-            batch.n_seq_id[index] = 1
-            batch.seq_id[index][0] = 0
-        self._vectors = np.ctypeslib.as_array(batch.embd, (LARGEST_BATCH, self.width))
-        self._positions = np.ctypeslib.as_array(batch.pos, (LARGEST_BATCH,))
-        self._wanted = np.ctypeslib.as_array(batch.logits, (LARGEST_BATCH,))
+        self._batch = batch
+        self.last_call: Call | None = None  # for the profiler to make again
         # Not at exit: a worker thread may still be inside llama.cpp then.
-        weakref.finalize(self, _free, context, model, batch).atexit = False
+        weakref.finalize(self, _free, context, model).atexit = False
 
-    def evaluate(self, vectors: Floats, wanted: Sequence[int] = (-1,)) -> Output:
-        """Append `vectors` to the sequence. `wanted` indexes them, and the result follows it."""
-        if self.length + len(vectors) > self.capacity:
+    def evaluate(
+        self, vectors: Floats, wanted: Sequence[int] = (-1,), branches: Sequence[Floats] = ()
+    ) -> Output:
+        """Append `vectors` to the sequence. `wanted` indexes them, and the result follows it.
+
+        Each of up to MOST_OUTPUTS `branches` is evaluated in the same pass, as if it alone came
+        next, and is then forgotten. Their last positions end the result.
+        """
+        call = self.last_call = Call(self.length, vectors, wanted, branches)
+        if self.length + call.size > self.capacity:
             raise AgentError(
-                f"{self._path}: {self.length + len(vectors)} positions do not fit in a cache of "
+                f"{self._path}: {self.length + call.size} positions do not fit in a cache of "
                 f"{self.capacity}; raise model.context"
             )
-        indices = [range(len(vectors))[index] for index in wanted]
-        rows = np.empty((len(indices), self._row), np.float32)
-        start = 0
-        while start < len(vectors):
-            ahead = sorted({index for index in indices if index >= start})
-            stop = min(start + LARGEST_BATCH, len(vectors), *ahead[MOST_OUTPUTS:])
-            self._decode(vectors[start:stop], [index - start for index in ahead if index < stop])
-            for row, index in zip(rows, indices, strict=True):
-                if start <= index < stop:
-                    source = llama_cpp.llama_get_logits_ith(self._context, index - start)
-                    ctypes.memmove(row.ctypes.data, source, row.nbytes)
-            start = stop
+        if len(branches) > MOST_OUTPUTS or any(
+            v.shape[1:] != (self.width,) for v in (vectors, *branches)
+        ):
+            raise ValueError("too many branches, or vectors of the wrong width")
+        try:
+            for sequence in range(
+                1, len(branches)
+            ):  # this marks the cache's cells, and copies none
+                llama_cpp.llama_memory_seq_cp(self._memory, 0, sequence, -1, -1)
+            rows = self._rows(Layout(call))
+            self.length += len(vectors)
+        finally:  # the branches leave, and so does whatever a failed call wrote
+            llama_cpp.llama_memory_seq_rm(self._memory, 0, self.length, -1)
+            for sequence in range(1, len(branches)):
+                llama_cpp.llama_memory_seq_rm(self._memory, sequence, -1, -1)
         return Output(logits=rows[:, : -self.width], hidden=rows[:, -self.width :])
 
-    def _decode(self, vectors: Floats, wanted: list[int]) -> None:
-        count = len(vectors)
-        self._batch.n_tokens = count
-        self._vectors[:count] = vectors
-        self._positions[:count] = np.arange(self.length, self.length + count)
-        self._wanted[:count] = 0
-        self._wanted[wanted] = 1
-        if status := llama_cpp.llama_decode(self._context, self._batch):
+    def _rows(self, layout: Layout) -> Floats:
+        rows = np.empty((len(layout.outputs), self._row), np.float32)
+        for covered, batch in layout.batches(self._batch):
+            self._decode(batch)
+            for row, index in zip(rows, layout.outputs, strict=True):
+                if index in covered:
+                    source = llama_cpp.llama_get_logits_ith(self._context, index - covered.start)
+                    ctypes.memmove(row.ctypes.data, source, row.nbytes)
+        # With no output to wait for, a GPU's work would be timed as part of the next stage.
+        llama_cpp.llama_synchronize(self._context)
+        return rows
+
+    def _decode(self, batch: llama_cpp.llama_batch) -> None:
+        if status := llama_cpp.llama_decode(self._context, batch):
             raise AgentError(
                 f"{self._path}: llama.cpp failed with status {status} ({_cause()}); "
                 "check the free memory"
             )
-        self.length += count
 
     def remove(self, start: int, stop: int) -> None:
         """Drop positions from the cache. Later ones move down, and are not evaluated again."""

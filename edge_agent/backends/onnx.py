@@ -5,10 +5,10 @@ from pathlib import Path
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # read once, at import
 
-import numpy as np
 import onnxruntime as ort
 
 from edge_agent.arrays import Floats
+from edge_agent.backends.runner import Runner
 from edge_agent.errors import AgentError, brief
 
 _PROVIDERS = {"cpu": "CPUExecutionProvider", "cuda": "CUDAExecutionProvider"}
@@ -19,7 +19,7 @@ def has_cuda() -> bool:
     return _PROVIDERS["cuda"] in ort.get_available_providers()
 
 
-class OnnxModel:
+class OnnxModel(Runner):
     def __init__(self, path: Path, device: str = "cpu", threads: int = 1) -> None:
         if device == "cuda" and not has_cuda():
             raise AgentError(
@@ -47,8 +47,9 @@ class OnnxModel:
                 f"{path}: ONNX Runtime could not start CUDA; check the driver and cuDNN, "
                 "or set model.encoder_device to cpu"
             )
-        self._path = path
+        self.path = path
         self._inputs = [item.name for item in self._session.get_inputs()]
+        self.input_shapes = [item.shape for item in self._session.get_inputs()]
         self.outputs: list[str] = [item.name for item in self._session.get_outputs()]
         self.backend = f"onnxruntime {device}"
 
@@ -59,15 +60,6 @@ class OnnxModel:
             )
         except Exception as error:
             raise AgentError(
-                f"{self._path}: ONNX Runtime failed ({brief(error)}); check the free memory"
+                f"{self.path}: ONNX Runtime failed ({brief(error)}); check the free memory"
             ) from error
         return results
-
-    def __call__(self, *inputs: Floats) -> Floats:
-        """The first output, which must be finite: one NaN would poison the decoder's cache."""
-        result = self.run(*inputs)[0]
-        if not np.isfinite(result).all():
-            raise AgentError(
-                f"{self._path}: gave NaN or infinity; set model.encoder_precision to f32"
-            )
-        return result

@@ -20,11 +20,17 @@ def usable_cores(spare: int = 0) -> int:
 
 class ModelConfig(Section):
     bundle: Text = DEFAULT_MODEL
-    encoder_device: Device = "auto"
+    encoder_device: Literal["auto", "cpu", "cuda", "tensorrt"] = "auto"
     encoder_precision: Literal["auto", "f32", "f16", "int8", "qdq"] = "auto"
     decoder_device: Device = "auto"
     threads: int = Field(default_factory=usable_cores, ge=1, le=256)
     context: int = Field(default=4096, ge=1024, le=32768)
+    cache_precision: Literal["f16", "q8_0"] = "f16"
+    flash_attention: bool | None = None
+    batch: int = Field(default=320, ge=32, le=1024)
+    workspace_mb: int = Field(default=1024, ge=64, le=65_536)
+    check_memory: bool = True
+    skip_unchanged: bool = True
     audio_tokens: bool = True
     max_reply_tokens: int | None = Field(default=None, ge=1, le=2048)
     threshold: float | None = Field(default=None, gt=0)

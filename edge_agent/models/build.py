@@ -159,7 +159,7 @@ def _write_decoder(
     return hidden, reference
 
 
-def _build(
+def build(
     family: Family, source: Source, out: Path, quant: Quant | None, origin: str, licence: str
 ) -> Bundle:
     quant = quant or family.default_quant
@@ -212,7 +212,7 @@ def export(
         origin = f"{checkpoint}@{folder.name}"
     family = _family_of(folder)
     source = Source(folder, Checkpoint(folder), sides or {})
-    return _build(family, source, out, quant, origin, _licence(folder, family))
+    return build(family, source, out, quant, origin, _licence(folder, family))
 
 
 def export_synthetic(name: str, out: Path, quant: Quant | None = None) -> Bundle:
@@ -224,4 +224,4 @@ def export_synthetic(name: str, out: Path, quant: Quant | None = None) -> Bundle
     with tempfile.TemporaryDirectory() as folder:
         makers[name].synthetic[name](Path(folder))
         source = Source(Path(folder), RandomTensors())
-        return _build(makers[name], source, out, quant, f"synthetic {name}", "none: random weights")
+        return build(makers[name], source, out, quant, f"synthetic {name}", "none: random weights")

@@ -62,11 +62,13 @@ class Context:
         """The newest span turned out to open a turn."""
         self._spans[-1].kind = Kind.TURN
 
-    def extend(self, vectors: Floats, wanted: Sequence[int] = (-1,)) -> Output:
-        before = self._spans[-2:][0]
-        if self.length + len(vectors) > self.capacity:
-            self._evict(len(vectors) + int(self.capacity * _FREED_AT_ONCE))
-        output = self._decoder.evaluate(vectors, wanted)
+    def extend(
+        self, vectors: Floats, wanted: Sequence[int] = (-1,), branches: Sequence[Floats] = ()
+    ) -> Output:
+        before, room = self._spans[-2:][0], len(vectors) + sum(map(len, branches))
+        if self.length + room > self.capacity:
+            self._evict(room + int(self.capacity * _FREED_AT_ONCE))
+        output = self._decoder.evaluate(vectors, wanted, branches)
         owed = self._owed if before in self._spans else 0
         before.length += owed
         self._spans[-1].length += len(vectors) - owed

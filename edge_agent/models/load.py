@@ -21,6 +21,7 @@ class Model:
     stream: Stream
     about: dict[str, object]  # what really runs, for reports
     thresholds: dict[str, float] = field(default_factory=dict)  # calibrated, by a watch's question
+    parts: Parts | None = None  # what the stream runs on, for the profiler
 
 
 def find_bundle(name: str) -> Bundle:
@@ -69,4 +70,4 @@ def open_model(bundle: Bundle, config: ModelConfig, *, measuring: bool = False) 
     manifest = bundle.manifest
     about = {"model": manifest.source, "family": family.name, "synthetic": manifest.synthetic}
     thresholds = {fit.question: fit.threshold for fit in manifest.calibrations.values()}
-    return Model(stream, {**about, "backends": parts.backends}, thresholds)
+    return Model(stream, {**about, "backends": parts.backends}, thresholds, parts)

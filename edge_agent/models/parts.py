@@ -4,14 +4,13 @@ import numpy as np
 
 from edge_agent.arrays import Floats
 from edge_agent.backends import llama, onnx
-from edge_agent.config import Device, ModelConfig
+from edge_agent.backends.runner import Runner
+from edge_agent.config import ModelConfig
+from edge_agent.errors import InputError
 from edge_agent.models.bundle import DECODER, EMBEDDINGS, Bundle, Calibration
-
-
-def _resolve(device: Device, gpu_works: bool) -> str:
-    if device == "auto":
-        return "cuda" if gpu_works else "cpu"
-    return device
+from edge_agent.models.engines import Slot
+from edge_agent.models.footprint import require_memory
+from edge_agent.models.placement import decoder_device, graph_device, precision_of
 
 
 class Parts:
@@ -20,15 +19,26 @@ class Parts:
         self.config = config
         manifest = bundle.manifest
         self.capacity = min(config.context, manifest.positions)
+        if config.cache_precision != "f16" and config.flash_attention is False:
+            raise InputError(
+                f"model.cache_precision {config.cache_precision} needs flash attention; "
+                "set it to f16, or turn model.flash_attention on"
+            )
+        if config.check_memory:
+            require_memory(bundle, config)
         # First, because large allocations can fail on a Jetson once memory is fragmented.
         self.decoder = llama.Decoder(
             bundle.file(DECODER),
             capacity=self.capacity,
-            device=_resolve(config.decoder_device, llama.has_cuda()),
+            device=decoder_device(config),
             threads=config.threads,
             exact=manifest.quant == "f32",
+            batch=config.batch,
+            flash_attention=config.flash_attention,
+            cache=config.cache_precision,
         )
         self.backends = {"decoder": f"{self.decoder.backend} {manifest.quant}"}
+        self.graphs: dict[str, Runner] = {}
         self._table = np.load(bundle.file(EMBEDDINGS), mmap_mode="r")
 
     def embed(self, ids: list[int]) -> Floats:
@@ -38,15 +48,12 @@ class Parts:
         fitted = self.bundle.manifest.calibrations.values()
         return next((item for item in fitted if item.question == question), None)
 
-    def graph(self, name: str) -> onnx.OnnxModel:
-        """A part at its best precision for the device. Those with one form have only float32."""
-        manifest = self.bundle.manifest
-        forms = manifest.parts.get(name, {})
-        device = _resolve(self.config.encoder_device, onnx.has_cuda())
-        precision: str = self.config.encoder_precision if len(forms) > 1 else "f32"
-        if precision == "auto":
-            fastest = "f16" if device == "cuda" else "int8"
-            precision = fastest if fastest in forms and manifest.quant != "f32" else "f32"
-        model = onnx.OnnxModel(self.bundle.part(name, precision), device, self.config.threads)
-        self.backends[name] = f"{model.backend} {precision}"
-        return model
+    def graph(self, name: str) -> Runner:
+        device = graph_device(self.config, name)
+        precision = precision_of(self.bundle, self.config, name, device)
+        if device == "tensorrt":
+            runner: Runner = Slot(self.bundle, self.config, name).ready().engine
+        else:
+            runner = onnx.OnnxModel(self.bundle.part(name, precision), device, self.config.threads)
+        self.graphs[name], self.backends[name] = runner, f"{runner.backend} {precision}"
+        return runner

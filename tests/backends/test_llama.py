@@ -8,9 +8,9 @@ from edge_agent.export.checkpoint import Checkpoint
 from edge_agent.models.bundle import DECODER
 
 
-def decoder(bundle, capacity=1024):
+def decoder(bundle, capacity=1024, **settings):
     exact = bundle.manifest.quant == "f32"
-    return llama.Decoder(bundle.file(DECODER), capacity=capacity, exact=exact)
+    return llama.Decoder(bundle.file(DECODER), capacity=capacity, exact=exact, **settings)
 
 
 def vectors(count, width=128):
@@ -45,6 +45,50 @@ def test_removed_positions_leave_no_trace(smol, start, stop):
     edited.remove(start, edited.length)
     fresh = decoder(smol()).evaluate(np.concatenate([inputs[:start], vectors(3)]))
     np.testing.assert_allclose(edited.evaluate(vectors(3)).hidden, fresh.hidden, atol=1e-4)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_each_branch_sees_only_what_came_before_it_and_leaves_no_trace(smol, seed):
+    random = np.random.default_rng(seed)
+    together, alone = decoder(smol(), batch=int(random.choice([32, 320]))), decoder(smol())
+
+    def drawn(least, most):
+        return random.standard_normal((random.integers(least, most), 128), np.float32)
+
+    for _ in range(3):
+        shared = drawn(0, 70)[: random.choice([0, 70])]
+        branches = [drawn(1, 20) for _ in range(random.integers(1, 17))]
+        wanted = [-1] * bool(len(shared))
+        expected = [alone.evaluate(shared, wanted).hidden]
+        for branch in branches:
+            expected.append(alone.evaluate(branch).hidden)
+            alone.remove(alone.length - len(branch), alone.length)
+        found = together.evaluate(shared, wanted, branches).hidden
+        np.testing.assert_allclose(found, np.concatenate(expected), atol=2e-4)
+        for each in (together, alone):
+            each.remove(0, each.length // 3)
+
+
+def test_a_call_that_fails_half_way_leaves_no_trace(smol):
+    failing = decoder(smol(), batch=32)
+    failing.evaluate(vectors(5))
+    real, calls = failing._decode, iter([True, True, False])
+    failing._decode = lambda batch: real(batch) if next(calls, True) else 1 / 0
+    with pytest.raises(ZeroDivisionError):
+        failing.evaluate(vectors(40), (), [vectors(20), vectors(21)])
+    expected = decoder(smol()).evaluate(np.concatenate([vectors(5), vectors(3)])).hidden
+    found = failing.evaluate(vectors(3)[:2], (), [vectors(3)[2:]] * 2).hidden
+    np.testing.assert_allclose(found, np.repeat(expected, 2, axis=0), atol=1e-4)
+
+
+@pytest.mark.parametrize("settings", [{"cache": "q8_0"}, {"flash_attention": False}])
+def test_other_caches_give_the_same_states_even_after_a_shift(smol, settings):
+    states = []
+    for each in (decoder(smol("q8_0")), decoder(smol("q8_0"), **settings)):
+        each.evaluate(vectors(60), ())
+        each.remove(10, 30)
+        states.append(each.evaluate(vectors(9), range(9)).hidden)
+    assert 0.99 < cosines(*states).min() < 1
 
 
 def test_a_full_cache_is_an_error_not_a_crash(smol):

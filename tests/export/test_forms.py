@@ -7,13 +7,8 @@ from onnx import TensorProto, numpy_helper
 
 from edge_agent.arrays import cosines
 from edge_agent.backends.onnx import OnnxModel
-
-# From onnx-tensorrt's table of supported operators.
-TENSORRT_OPERATORS = {
-    *("Add", "Cast", "Concat", "Conv", "DequantizeLinear", "Gelu", "Identity"),
-    *("LayerNormalization", "MatMul", "Mul", "QuantizeLinear", "Relu", "Reshape"),
-    *("Slice", "Softmax", "Split", "Sub", "Transpose"),
-}
+from edge_agent.backends.tensorrt_rules import broken_rules
+from edge_agent.export.graph import Graph
 
 
 @pytest.fixture(params=["smol vision", "vispeak vision", "vispeak audio"])
@@ -49,10 +44,7 @@ def test_each_form_gives_the_stored_float32_outputs(encoder, form, least):
 @pytest.mark.parametrize("form", ["f16", "qdq"])
 def test_gpu_forms_multiply_in_float16_and_normalise_in_float32(encoder, form):
     model, types, _ = typed(encoder[0].part(encoder[1], form))
-    assert [(opset.domain, 17 <= opset.version <= 20) for opset in model.opset_import] == [
-        ("", True)
-    ]
-    assert {node.op_type for node in model.graph.node} <= TENSORRT_OPERATORS
+    assert list(broken_rules(encoder[0].part(encoder[1], form))) == []
     for kind, expected in (
         ("LayerNormalization", TensorProto.FLOAT),
         ("MatMul", TensorProto.FLOAT16),
@@ -61,8 +53,6 @@ def test_gpu_forms_multiply_in_float16_and_normalise_in_float32(encoder, form):
             types[name] for node in model.graph.node if node.op_type == kind for name in node.input
         }
         assert found == {expected}
-    for value in [*model.graph.input, *model.graph.output]:
-        assert all(dimension.dim_value > 0 for dimension in value.type.tensor_type.shape.dim)
 
 
 def test_static_int8_is_symmetric_and_per_channel_only_for_weights(encoder):
@@ -83,3 +73,33 @@ def test_static_int8_is_symmetric_and_per_channel_only_for_weights(encoder):
         else:
             assert scale.shape == ()
     assert weights >= 9  # four products in each of two layers, and the projection
+
+
+def quantised(graph, scale=0.1, zero=0, kind=np.int8):
+    parameters = (np.asarray(scale, np.float32), np.full(np.shape(scale), zero, kind))
+    return graph.op("DequantizeLinear", graph.op("QuantizeLinear", "x", *parameters), *parameters)
+
+
+def normalised_in_half(graph):
+    ones = np.ones(4, np.float16)
+    half = graph.layer_norm(graph.op("Cast", "x", to=TensorProto.FLOAT16), ones, ones, 1e-5)
+    return graph.op("Cast", half, to=TensorProto.FLOAT)
+
+
+@pytest.mark.parametrize(
+    ("write", "rows", "rule"),
+    [
+        (quantised, "rows", "fixed shape"),
+        (lambda graph: quantised(graph, zero=3), 2, "not symmetric"),
+        (lambda graph: quantised(graph, kind=np.uint8), 2, "not symmetric"),
+        (lambda graph: quantised(graph, scale=-1), 2, "not positive"),
+        (lambda graph: quantised(graph, scale=[1] * 4), 2, "activation by channel"),
+        (lambda graph: graph.op("DynamicQuantizeLinear", "x"), 2, "uses DynamicQuantizeLinear"),
+        (lambda graph: graph.op("Add", "x", np.float16(1)), 2, "types or shapes disagree"),
+        (normalised_in_half, 2, "less than float32"),
+    ],
+)
+def test_each_of_tensorrts_rules_catches_its_breach(tmp_path, write, rows, rule):
+    with Graph(tmp_path / "graph.onnx") as graph:
+        graph.finish({"x": [rows, 4]}, {"y": (write(graph), [rows, 4])})
+    assert rule in next(broken_rules(graph.path))

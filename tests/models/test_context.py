@@ -16,7 +16,7 @@ class Cache:
     def length(self):
         return len(self.labels)
 
-    def evaluate(self, vectors, wanted):
+    def evaluate(self, vectors, wanted, branches):
         assert self.length + len(vectors) <= self.capacity
         self.labels += vectors.tolist()
 

@@ -12,6 +12,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from edge_agent.arrays import Floats, Picture
+from edge_agent.backends.llama_batch import MOST_OUTPUTS
 from edge_agent.models.bundle import TOKENIZER
 from edge_agent.models.context import Context, Kind, Mark
 from edge_agent.models.guard import Varying
@@ -19,10 +20,12 @@ from edge_agent.models.parts import Parts
 from edge_agent.models.smolvlm.settings import Settings, Template
 from edge_agent.models.stream import Ended, Happening, Head, Saw, Watches, Wrote
 from edge_agent.models.text import Draft, Vocabulary
+from edge_agent.models.unchanged import Lookout
 from edge_agent.timing import Stopwatch
 
 _REPLY_TOKENS = 96
 _REACTION_LETTERS = 24  # a reaction ends with the sentence that reaches this length
+_QUESTIONS_MAY_FILL = 0.25  # of the cache, in one pass
 _SENTENCE_END = re.compile(r"[^\d\s][.!?][\"')]?$")
 
 
@@ -41,6 +44,7 @@ class SmolStream:
         self._context = Context(parts.decoder, parts.capacity)
         self._limit = min(parts.config.max_reply_tokens or _REPLY_TOKENS, parts.capacity // 4)
         self._time = Stopwatch()
+        self._look = Lookout(self._encode, self._time, skip=parts.config.skip_unchanged)
         self._context.begin(Kind.SYSTEM)
         self._context.extend(self._embed(self._template.start), ())
         self.reset()
@@ -50,6 +54,9 @@ class SmolStream:
 
     def forget(self) -> None:
         self._context.clear()
+        self._look.forget()
+        self._time.take()
+        self._seen: tuple[Floats, Watches, Saw] | None = None  # the last frame
         self._in_turn = False  # whether the cache ends in an open user turn
         self._replaceable = 0  # the positions of a last frame that nobody has asked about
         self._unevaluated: list[int] = []  # these ride along with the next batch
@@ -65,10 +72,12 @@ class SmolStream:
         # A chat cannot take a frame in the middle of a reply.
         while self._draft is not None:
             self._held.extend(self._next_token(self._draft))
-        with self._time("preprocess"):
-            pixels = self._settings.pixels(picture)
-        with self._time("encoder"):
-            tokens = self._vision(pixels)
+        tokens, watches = self._look(picture), tuple(watches)
+        if self._replaceable and not cue and self._seen:
+            old_tokens, old_watches, saw = self._seen
+            if tokens is old_tokens and watches == old_watches:  # it is in the cache, and scored
+                yield Saw(saw.scores, dict.fromkeys(saw.ms, 0.0) | self._time.take(), saw.hidden)
+                return
         template = self._template
         frame = np.concatenate(
             [self._embed(template.before_frame), tokens, self._embed(template.after_frame)]
@@ -76,14 +85,16 @@ class SmolStream:
         self._context.retract(self._replaceable)
         self._replaceable = 0 if cue else len(frame)
         batch = np.concatenate([self._embed(self._open_turn()), frame])
+        with self._time("decoder"):
+            states = self._answers(batch, [question for _, question in watches])
         scores, hidden = {}, {}
-        for name, question in watches:  # the first shares the frame's batch
-            scores[name], hidden[name] = self._score(batch, question)
-            batch = batch[:0]
-        if len(batch):
-            with self._time("decoder"):
-                self._context.extend(batch, ())
-        yield Saw(scores, self._time.take(), hidden)
+        for (name, question), state in zip(watches, states, strict=True):
+            with self._time("head"):
+                scores[name] = float(self._fitted.get(question, self._head)(state[None])[0, 0])
+            hidden[name] = state
+        saw = Saw(scores, self._time.take(), hidden)
+        self._seen = tokens, watches, saw
+        yield saw
 
     def hear(self, second: Floats) -> Iterator[Happening]:
         return iter(())
@@ -142,14 +153,26 @@ class SmolStream:
     def _question(self, text: str) -> list[int]:
         return self._vocabulary.encode(text) + self._template.after_question
 
-    def _score(self, batch: Floats, question: str) -> tuple[float, Floats]:
-        """Evaluate `batch` and a question after it, then take the question back."""
-        asked = self._embed(self._question(question))
-        with self._time("decoder"):
-            hidden = self._context.extend(np.concatenate([batch, asked])).hidden
-            self._context.retract(len(asked))
-        with self._time("head"):
-            return float(self._fitted.get(question, self._head)(hidden)[0, 0]), hidden[0]
+    def _encode(self, picture: Picture) -> Floats:
+        with self._time("preprocess"):
+            pixels = self._settings.pixels(picture)
+        with self._time("encoder"):
+            return self._vision(pixels)
+
+    def _answers(self, batch: Floats, questions: list[str]) -> list[Floats]:
+        """Evaluate `batch`, and in the same pass each question as if it alone came next."""
+        passes, room = [list[Floats]()], self._context.capacity * _QUESTIONS_MAY_FILL
+        for asked in (self._embed(self._question(question)) for question in questions):
+            full = len(passes[-1]) == MOST_OUTPUTS or sum(map(len, passes[-1])) + len(asked) > room
+            if passes[-1] and full:
+                passes.append([])
+            passes[-1].append(asked)
+        states: list[Floats] = []
+        for branches in passes:
+            # Copies, since each row is the tail of a row of logits, which it would keep alive.
+            states += list(self._context.extend(batch, (), branches).hidden.copy())
+            batch = batch[:0]
+        return states
 
     def _open_turn(self) -> list[int]:
         """The tokens that must come before a user's content."""

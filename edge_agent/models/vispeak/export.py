@@ -27,17 +27,22 @@ _PROBE_POSITIONS = 48
 def _mixer(main: Main, graph: Graph, tensors: Tensors) -> None:
     width, op = main.hidden_size, graph.op
     layers = Layers(graph, tensors, "model.")
+
+    def joint(name: str) -> str:
+        """A product over both streams side by side, as two, so that `agent` may be a single row."""
+        agent, user = np.split(layers.read(f"{name}.weight", width, 2 * width), 2, axis=1)
+        return op("Add", graph.linear("agent", agent), graph.linear("user", user))
+
     if main.combination == "add":
         mixed = op("Mul", op("Add", "agent", "user"), np.float32(0.5))
     elif main.combination == "linear_combine":
-        both = op("Concat", "agent", "user", axis=-1)
-        mixed = layers.linear(both, "combination", width, 2 * width, bias=False)
+        mixed = joint("combination")
     else:
-        x = layers.linear(op("Concat", "agent", "user", axis=-1), "combination.0", width, 2 * width)
+        x = op("Add", joint("combination.0"), layers.read("combination.0.bias", width))
         gate = op("Sigmoid", layers.linear(op("Relu", x), "combination.2", 1, width))
         mixed = op("Add", "user", op("Mul", gate, op("Sub", "agent", "user")))
     rows: list[int | str] = ["rows", width]
-    graph.finish({"agent": rows, "user": rows}, {"mixed": (mixed, rows)})
+    graph.finish({"agent": ["rows_or_one", width], "user": rows}, {"mixed": (mixed, rows)})
 
 
 def _head(width: int, graph: Graph, tensors: Tensors) -> None:

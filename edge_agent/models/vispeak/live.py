@@ -10,6 +10,7 @@ from edge_agent.models.context import Kind, Mark
 from edge_agent.models.parts import Parts
 from edge_agent.models.stream import Began, Ended, Happening, Head, Saw, Watches, Wrote
 from edge_agent.models.text import Draft
+from edge_agent.models.unchanged import Lookout
 from edge_agent.models.vispeak.network import WINDOW, Network
 from edge_agent.models.vispeak.tokens import SYSTEM_PROMPTS
 
@@ -26,6 +27,7 @@ class LiveStream:
         self.hears = parts.config.audio_tokens
         self._network = network = Network(parts)
         self.crops = not network.settings.pad_to_square
+        self._look = Lookout(network.frame, network.time, skip=parts.config.skip_unchanged)
         self._tokens, self._context = network.tokens, network.context
         self._threshold = parts.config.threshold or network.threshold
         self.own_head: Head | None = Head(_SCORE, WINDOW, self._threshold)
@@ -41,6 +43,7 @@ class LiveStream:
 
     def forget(self) -> None:
         self._context.clear()
+        self._look.forget()
         self._next: list[int] = []  # the agent's tokens at the next positions; after them, silence
         self._draft: Draft | None = None
         self._reply_start: tuple[Mark, int] | None = None  # of the last reply, and its marker
@@ -51,7 +54,7 @@ class LiveStream:
     ) -> Iterator[Happening]:
         network = self._network
         network.time.take()
-        hidden, token = yield from self._take(network.frame(picture))
+        hidden, token = yield from self._take(self._look(picture))
         score = network.score(hidden)
         yield Saw({_SCORE: score}, network.time.take(), {_SCORE: hidden})
         self._armed |= score < self._threshold / WINDOW

@@ -8,6 +8,7 @@ from edge_agent.arrays import Floats, Picture
 from edge_agent.backends.llama import Output
 from edge_agent.models.bundle import TOKENIZER
 from edge_agent.models.context import Context
+from edge_agent.models.guard import Varying
 from edge_agent.models.parts import Parts
 from edge_agent.models.vispeak.settings import Settings
 from edge_agent.models.vispeak.tokens import Tokens
@@ -26,12 +27,14 @@ class Network:
         self._embed = parts.embed
         fitted = parts.calibration()
         self.threshold = fitted.threshold if fitted else THRESHOLD
-        self._vision = parts.graph("vision")
+        self._vision = Varying(parts.graph("vision"))
         self._audio = parts.graph("audio") if parts.config.audio_tokens else None
         self._mixer, self._head = (
             parts.graph("mixer"),
             parts.graph(fitted.part if fitted else "head"),
         )
+        # Whether one row can stand for a silent agent at every position, at half the work.
+        self._broadcasts = self._mixer.input_shapes[0] != self._mixer.input_shapes[1]
         self._separator = parts.embed([self.tokens.segment])
         self.idle = parts.embed([self.tokens.pad])  # the user stream when there is no input
 
@@ -53,7 +56,8 @@ class Network:
     def step(self, user: Floats, agent: Sequence[int], wanted: Sequence[int] = (-1,)) -> Output:
         """One batch. Where `agent` runs out, the agent is silent."""
         with self.time("mixer"):
-            silence = [self.tokens.pad] * (len(user) - len(agent))
+            one_row = self._broadcasts and not agent
+            silence = [self.tokens.pad] * (1 if one_row else len(user) - len(agent))
             mixed = self._mixer(self._embed([*agent, *silence]), user)
         with self.time("decoder"):
             return self.context.extend(mixed, wanted)

@@ -19,9 +19,9 @@ def fresh(smol):
         stream, decode = SmolStream(parts), parts.decoder._decode
         stream.batches, stream.decoder = [], parts.decoder
 
-        def counted(vectors, wanted):
-            stream.batches.append(len(vectors))
-            decode(vectors, wanted)
+        def counted(batch):
+            stream.batches.append(batch.n_tokens)
+            decode(batch)
 
         parts.decoder._decode = counted
         return stream
@@ -106,3 +106,24 @@ def test_an_aside_leaves_no_trace_on_later_scores(fresh, cut_short):
     else:
         assert finish(stream, begun).startswith("I see")
     assert score(stream).expected == score(plain)
+
+
+@pytest.mark.parametrize(("count", "words", "passes"), [(4, 1, 1), (17, 1, 2), (3, 130, 3)])
+def test_watches_share_a_pass_and_score_as_each_would_alone(fresh, count, words, passes):
+    watches = [(str(n), f"{n}{' waving' * words}?") for n in range(count)]
+    stream, alone = fresh(context=1024 if words > 1 else 4096), fresh()
+    (together,) = stream.see(A, watches=watches)
+    assert len(stream.batches) == passes
+    for name, question in watches:
+        (saw,) = alone.see(A, watches=[(name, question)])
+        assert together.scores[name] == pytest.approx(saw.scores[name], abs=1e-5)
+    assert finish(stream, stream.ask("Hello")) == finish(alone, alone.ask("Hello"))
+
+
+def test_an_unchanged_scene_costs_nothing_until_its_frame_is_spoken_of(fresh):
+    stream = fresh()
+    first, again = (saw for _ in "12" for saw in stream.see(A, watches=WATCH))
+    assert (again.scores, again.ms.keys()) == (first.scores, first.ms.keys())
+    assert len(stream.batches) == 1
+    finish(stream, stream.ask("Hello"))
+    assert score(stream).expected != pytest.approx(first.scores["wave"], abs=1e-5)

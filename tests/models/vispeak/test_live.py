@@ -89,6 +89,12 @@ def test_a_stop_closes_the_reply_and_the_next_turn_works(parts, tokens, frames_b
     assert finish(stream, stream.ask(COLOUR)) == "Blue is what I see."
 
 
+def test_one_silent_row_mixes_as_many_do(parts):
+    mixer = parts.graph("mixer")
+    agent, user = parts.embed([7]), parts.embed(list(range(20, 85)))
+    np.testing.assert_allclose(mixer(agent, user), mixer(agent.repeat(65, 0), user), atol=1e-6)
+
+
 def test_a_reply_has_a_limit(vispeak):
     stream = LiveStream(Parts(vispeak(), ModelConfig(max_reply_tokens=5)))
     list(stream.see(PLAIN))
@@ -98,8 +104,6 @@ def test_a_reply_has_a_limit(vispeak):
 
 def test_the_stream_has_no_end(parts):
     stream = LiveStream(parts)
-    encoded = stream._network.frame(PLAIN)
-    real, stream._network.frame = stream._network.frame, lambda _: encoded  # only to be quick
     longest = 0
     for index in range(1000):
         assert not any(isinstance(what, Began) for what in stream.see(PLAIN))
@@ -107,7 +111,6 @@ def test_the_stream_has_no_end(parts):
             assert finish(stream, stream.ask(COLOUR)) == "Nothing is what I see."
         longest = max(longest, parts.decoder.length)
     assert 6000 < longest <= 6200
-    stream._network.frame = real
     assert finish(stream, stream.see(GREEN)) == WELCOME
 
 
