@@ -1,6 +1,6 @@
 VENV ?= .venv
 
-.PHONY: setup demo test lint benchmark
+.PHONY: setup demo test test-device check-bindings lint benchmark
 
 setup:
 	@bash scripts/setup.sh "$(VENV)"
@@ -12,6 +12,13 @@ test: setup
 	@bash scripts/test-tools.sh
 	"$(VENV)/bin/pytest"
 
+# On a machine with a GPU and TensorRT. It fails, and skips nothing, where they are not usable.
+test-device: setup
+	ON_DEVICE=1 "$(VENV)/bin/pytest" tests/device tests/backends
+
+check-bindings: setup
+	@bash scripts/check-bindings.sh "$(VENV)"
+
 lint: setup
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
@@ -20,5 +27,4 @@ lint: setup
 # PyTorch is only a peer to measure against, so it gets an environment of its own.
 benchmark:
 	@bash scripts/setup.sh .venv-peer peer
-	.venv-peer/bin/python -m benchmarks.agreement $(CLIPS)
-	.venv-peer/bin/python -m benchmarks.speed $(CLIPS)
+	.venv-peer/bin/python -m benchmarks.speed $(CLIPS) $(if $(LABELLED),--labelled "$(LABELLED)")

@@ -10,6 +10,7 @@ tegra_release=${TEGRA_RELEASE:-/etc/nv_tegra_release}
 PATH=$PATH:/usr/local/cuda/bin:/sbin:/usr/sbin
 
 source scripts/apt.sh
+source scripts/onnxruntime.sh
 
 on_jetson() { [[ -e $tegra_release ]]; }
 
@@ -56,7 +57,7 @@ install_system_packages() {
 install_llama() {
     local wanted key wheels
     wanted=$(grep -o 'llama-cpp-python==[0-9.]*' pyproject.toml)
-    key=$({ echo "$wanted $cmake_args"; grep -m1 -E '^(flags|Features)' /proc/cpuinfo || true; } | cksum)
+    key=$({ echo "$wanted $cmake_args${cuda_major:+ $cuda_major}"; grep -m1 -E '^(flags|Features)' /proc/cpuinfo || true; } | cksum)
     wheels=${XDG_CACHE_HOME:-$HOME/.cache}/edge-agent/wheels/${key%% *}
     if ! compgen -G "$wheels/*.whl" >/dev/null; then
         echo "Building llama.cpp for $target. This is done once, and takes from a few minutes to an hour."
@@ -90,12 +91,14 @@ fi
 [[ -z $problem ]] || echo "Using the CPU: $problem, then run make setup again."
 target="the CPU"
 cmake_args="-DLLAVA_BUILD=OFF"
+cuda_major=
 if [[ -n $architecture ]]; then
     target="CUDA (compute capability $architecture)"
     cmake_args+=" -DGGML_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=$architecture"
+    cuda_major=$(nvcc --version | sed -n 's/.*release \([0-9]*\).*/\1/p')
 fi
 
-stamp=$({ cat pyproject.toml scripts/setup.sh; echo "$PWD $extra $cmake_args"; } | cksum)
+stamp=$({ cat pyproject.toml scripts/{setup,onnxruntime}.sh; echo "$PWD $extra $cmake_args $cuda_major"; } | cksum)
 [[ $(cat "$venv/.complete" 2>/dev/null) == "$stamp" ]] && exit 0
 
 install_system_packages
@@ -105,6 +108,10 @@ on_jetson && venv_options=(--system-site-packages)
 pip=("$venv/bin/python" -m pip --quiet --disable-pip-version-check)
 install_llama
 echo "Installing Python packages"
-"${pip[@]}" install --editable ".[$extra]"
+if compgen -G "$venv/lib/python*/site-packages/onnxruntime_gpu-*" >/dev/null; then
+    remove_runtimes
+fi
+"${pip[@]}" install --editable ".[$extra]" ${cuda_major:+"cuda-bindings==$cuda_major.*"}
+[[ -z $cuda_major ]] || install_gpu_runtime
 echo "$stamp" >"$venv/.complete"
 echo "Ready: $venv/bin/edge-agent"

@@ -9,9 +9,12 @@ import pytest
 from tests.support import ROOT
 
 PYTHON = f"""#!/bin/bash
+[[ $1 == scripts/try_cuda.py ]] && exit "$GPU_RUNTIME_STATUS"
 [[ $1 == -m ]] || exec {sys.executable} "$@"
 echo "$* CMAKE_ARGS=$CMAKE_ARGS" >>"$LOG"
-if [[ $2 == venv ]]; then mkdir -p "${{@: -1}}/bin"; cp "$0" "${{@: -1}}/bin/python"; fi
+if [[ $2 == venv ]]; then
+    mkdir -p "${{@: -1}}"/{{bin,lib/python3/site-packages}}; cp "$0" "${{@: -1}}/bin/python"
+fi
 if [[ $* == *--wheel-dir* ]]; then mkdir -p "${{@: -2:1}}"; touch "${{@: -2:1}}/llama.whl"; fi
 """
 DRIVER = """int cuInit(int flags) { return %d; }
@@ -21,9 +24,10 @@ int cuDeviceGetAttribute(int *out, int key, int gpu) { *out = key == 75 ? 8 : 7;
 
 @pytest.fixture
 def setup(tmp_path):
-    def run(*, gpu=False, jetson=False, **tools):
+    def run(*, gpu=False, jetson=False, cuda="13.0", runtime_works=True, **tools):
         found = "echo libGL.so.1 libglib-2.0.so.0 libportaudio.so.2"
-        for name, body in ({"python": PYTHON, "nvcc": "", "ldconfig": found} | tools).items():
+        nvcc = f"echo Cuda compilation tools, release {cuda}, V{cuda}.1"
+        for name, body in ({"python": PYTHON, "nvcc": nvcc, "ldconfig": found} | tools).items():
             tool = tmp_path / name.replace("_", "-")
             tool.write_text(body if body.startswith("#!") else f"#!/bin/sh\n{body}\n")
             tool.chmod(0o755)
@@ -40,6 +44,7 @@ def setup(tmp_path):
             "TEGRA_RELEASE": tmp_path / "release",
             "HOME": tmp_path,
             "LOG": log,
+            "GPU_RUNTIME_STATUS": str(int(not runtime_works)),
         }
         script = ["bash", ROOT / "scripts/setup.sh", tmp_path / "venv"]
         done = subprocess.run(script, env=environment, capture_output=True, text=True)
@@ -52,8 +57,41 @@ def test_a_second_run_does_nothing_and_a_new_gpu_gets_a_new_build(setup):
     done, log = setup()
     assert done.returncode == 0 and "--wheel-dir" in log
     assert "GGML_CUDA" not in log and "--system-site-packages" not in log
+    assert "onnxruntime" not in log and "cuda-bindings" not in log
     assert setup()[1] == ""
     assert "-DGGML_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=87" in setup(gpu=True)[1]
+
+
+@pytest.mark.parametrize(
+    ("jetson", "cuda", "wanted"),
+    [
+        (False, "13.0", "onnxruntime-gpu CMAKE"),
+        (False, "12.8", "onnxruntime-gpu<1.27"),
+        (True, "12.6", "onnxruntime-gpu --index-url https://pypi.jetson-ai-lab.io/jp6/cu126"),
+        (True, "13.2", "onnxruntime-gpu CMAKE"),
+    ],
+)
+def test_a_gpu_gets_the_packages_for_its_cuda(setup, jetson, cuda, wanted):
+    done, log = setup(gpu=True, jetson=jetson, cuda=cuda)
+    *_, removed, installed = log.splitlines()
+    assert done.returncode == 0 and f"cuda-bindings=={cuda[:2]}.*" in log
+    assert "uninstall --yes onnxruntime onnxruntime-gpu" in removed and wanted in installed
+
+
+def test_pip_itself_then_leaves_the_gpus_runtime_alone(setup, tmp_path):
+    setup(gpu=True)
+    pip = [sys.executable, "-m", "pip", "install", "--no-index", "--dry-run", "onnxruntime>=1,<2"]
+    packages = {"PYTHONPATH": tmp_path / "venv/lib/python3/site-packages"}
+    done = subprocess.run(pip, env=packages, capture_output=True, text=True)
+    assert "already satisfied" in done.stdout and "(1.9999+gpu)" in done.stdout
+
+
+def test_a_gpu_runtime_that_does_not_run_gives_way_to_the_cpus_and_says_so(setup, tmp_path):
+    done, log = setup(gpu=True, runtime_works=False)
+    *_, removed, installed = log.splitlines()
+    assert done.returncode == 0 and "stays on the CPU" in done.stdout
+    assert "uninstall" in removed and "onnxruntime>=" in installed
+    assert not list(tmp_path.glob("venv/lib/*/*/onnxruntime*"))
 
 
 def test_a_jetson_sees_jetpack_packages(setup):

@@ -1,0 +1,1 @@
+"""What this device is, how fast it runs each stage, and whether that meets its budget."""

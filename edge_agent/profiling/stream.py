@@ -1,0 +1,105 @@
+"""Times a model's stream, and the bare calls beneath it."""
+
+import statistics
+import time
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import count, cycle
+
+from edge_agent.arrays import Picture
+from edge_agent.backends.llama_batch import Call
+from edge_agent.config import ModelConfig
+from edge_agent.export import patterns
+from edge_agent.models.bundle import Bundle
+from edge_agent.models.load import family_of, open_model
+from edge_agent.models.stream import SAMPLE_RATE, Saw, Watches, Wrote
+
+QUESTION = "Describe what you see in detail."
+_TOKENS = 8  # of each reply, after its first
+_NEVER = 1e9  # a threshold, so that no frame's time includes a reply that it set off
+
+
+def timed(work: Callable[[], object]) -> float:
+    """In milliseconds."""
+    start = time.perf_counter()
+    work()
+    return (time.perf_counter() - start) * 1000
+
+
+def paired(over: Sequence[float], under: Sequence[float]) -> float:
+    """The median ratio of times taken back to back, in which a machine's drift cancels out."""
+    return round(statistics.median(a / b for a, b in zip(over, under, strict=True)), 3)
+
+
+def rounds(least: int, most: int, seconds: float) -> Iterator[int]:
+    """As many as fit in the time, so that a fast device gets percentiles worth having."""
+    end = time.perf_counter() + seconds
+    for index in count():
+        if index >= most or (index >= least and time.perf_counter() > end):
+            return
+        yield index
+
+
+class Timer:
+    """Each method adds its readings to `ms`, by stage."""
+
+    def __init__(
+        self, bundle: Bundle, config: ModelConfig, pictures: Sequence[Picture], watches: Watches
+    ) -> None:
+        config = config.model_copy(update={"skip_unchanged": False, "threshold": _NEVER})
+        self.model = open_model(bundle, config, measuring=True)
+        assert self.model.parts is not None
+        self._stream, self._decoder = self.model.stream, self.model.parts.decoder
+        self._encoder = self.model.parts.graphs["vision"]
+        self._prepare = family_of(bundle).encoders(bundle.manifest.settings)["vision"].prepare
+        self._pictures, self._picture = cycle(pictures), pictures[0]
+        self.watches, self.backends = watches, self.model.parts.backends
+        self.ms: dict[str, list[float]] = defaultdict(list)
+
+    def frame(self) -> Saw:
+        self._picture = next(self._pictures)
+        start = time.perf_counter()
+        happened = list(self._stream.see(self._picture, watches=self.watches))
+        self.ms["frame"].append((time.perf_counter() - start) * 1000)
+        saw = next(what for what in happened if isinstance(what, Saw))
+        for stage, ms in saw.ms.items():
+            self.ms[stage].append(ms)
+        return saw
+
+    def _rewound(self) -> Call:
+        """The decoder's last call, with the cache as it was before it."""
+        call = self._decoder.last_call
+        assert call is not None
+        self._decoder.remove(call.start, self._decoder.length)
+        return call
+
+    def bare(self) -> None:
+        """The last frame again, as only its two calls, on inputs that are ready."""
+        pixels, call = self._prepare(self._picture), self._rewound()
+        encoder = timed(lambda: self._encoder.run(pixels))
+        decoder = timed(lambda: self._decoder.evaluate(call.vectors, call.wanted, call.branches))
+        self.ms["bare"].append(encoder + decoder)
+
+    def stepwise(self) -> None:
+        """The last frame's positions as one batch, then one by one, with one output each way."""
+        vectors, evaluate = self._rewound().vectors, self._decoder.evaluate
+        self.ms["batched"].append(timed(lambda: evaluate(vectors)))
+        self._rewound()
+        steps = timed(lambda: [evaluate(row[None], ()) for row in vectors[:-1]])
+        self.ms["stepwise"].append(steps + timed(lambda: evaluate(vectors[-1:])))
+
+    def sound(self) -> None:
+        if self._stream.hears:
+            second = patterns.sound(
+                3, SAMPLE_RATE, SAMPLE_RATE
+            )  # a quiet one, which draws no reply
+            self.ms["audio"].append(timed(lambda: list(self._stream.hear(second))))
+            self._stream.stop()
+
+    def question(self) -> None:
+        self.ms["first_token"].append(timed(lambda: list(self._stream.ask(QUESTION))))
+        for _ in range(_TOKENS):
+            start, step = time.perf_counter(), list(self._stream.write())
+            if any(isinstance(what, Wrote) for what in step):
+                self.ms["token"].append((time.perf_counter() - start) * 1000)
+        self._stream.stop()

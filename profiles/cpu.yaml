@@ -1,0 +1,28 @@
+version: 1
+about: Any processor, with no GPU
+
+model:
+  bundle: HuggingFaceTB/SmolVLM2-500M-Video-Instruct
+  encoder_device: cpu
+  encoder_precision: auto  # int8
+  decoder_device: cpu
+  cache_precision: f16
+  context: 4096
+  threads: 8  # or as many as there are cores
+
+gate:
+  rate_hz: 15
+
+agent:
+  frame_rate_hz: 1
+
+# What a conversation needs: a frame a second, and words faster than they are spoken.
+budgets:
+  smolvlm: &needs
+    gate_ms: 100
+    frame_ms: 1000
+    first_token_ms: 500
+    token_ms: 250
+    recognition_ms: 1500
+    voice_ms: 1000
+  vispeak: *needs
