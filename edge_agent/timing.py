@@ -22,9 +22,9 @@ class Stages:
         with self._lock:
             self._readings[stage].append(ms)
 
-    def summary(self) -> dict[str, dict[str, float]]:
+    def summary(self, last: int = _KEPT) -> dict[str, dict[str, float]]:
         with self._lock:
-            readings = {stage: list(values) for stage, values in self._readings.items()}
+            readings = {stage: list(values)[-last:] for stage, values in self._readings.items()}
         return {
             stage: {
                 "count": len(values),

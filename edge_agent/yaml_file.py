@@ -26,15 +26,15 @@ class Section(BaseModel):
 _Model = TypeVar("_Model", bound=BaseModel)
 
 
-def read_typed_text(path: Path) -> str:
+def read_typed_text(path: Path, largest: int = LARGEST_FILE) -> str:
     """A text file in any of the encodings that editors save."""
     try:
         with path.open("rb") as file:
-            raw = file.read(LARGEST_FILE + 1)
+            raw = file.read(largest + 1)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({brief(error)}); check the path") from error
-    if len(raw) > LARGEST_FILE:
-        raise InputError(f"{path}: is over {LARGEST_FILE:,} bytes; check that it is the right file")
+    if len(raw) > largest:
+        raise InputError(f"{path}: is over {largest:,} bytes; check that it is the right file")
     wide = raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
     for encoding in ("utf-16",) if wide else ("utf-8-sig", "cp1252"):
         try:

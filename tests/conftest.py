@@ -1,16 +1,23 @@
 import json
 import shutil
 import threading
+from contextlib import closing
 from dataclasses import dataclass
 from functools import cache
 
 import pytest
 
+from benchmarks.visits import VISITOR_VOICE
+from edge_agent.agent.kit import load_voice
 from edge_agent.cli.main import main
-from edge_agent.config import DEFAULT_MODEL
+from edge_agent.config import DEFAULT_MODEL, Config
+from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.export.hub import NotServed
 from edge_agent.models.build import export
 from edge_agent.models.load import find_bundle
+from edge_agent.speech.piper import Piper
+from edge_agent.speech.resample import resample
+from edge_agent.speech.whisper import Recogniser
 from tests.support import FOOTAGE, TINY, write_smolvlm
 
 
@@ -47,10 +54,32 @@ def vispeak_checkpoint(tmp_path):
 
 @pytest.fixture(scope="session")
 def default_model():
+    return served(lambda: find_bundle(DEFAULT_MODEL))
+
+
+def served(load):
     try:
-        return find_bundle(DEFAULT_MODEL)
+        return load()
     except NotServed as error:
-        pytest.skip(f"the hub does not serve the default model: {error}")
+        pytest.skip(f"the hub does not serve it: {error}")
+
+
+@pytest.fixture(scope="session")
+def recogniser():
+    return served(lambda: Recogniser(Config().hearing))
+
+
+@pytest.fixture(scope="session")
+def piper():
+    with closing(served(lambda: load_voice(Config()))) as voice:
+        yield voice
+
+
+@pytest.fixture(scope="session")
+def visitor():
+    """Says a text in a visitor's voice, at 16 kHz."""
+    with closing(served(lambda: Piper(VoiceConfig(name=VISITOR_VOICE, volume=0.5)))) as voice:
+        yield cache(lambda text: resample(voice(text), voice.rate, 16_000))
 
 
 @pytest.fixture(scope="session")

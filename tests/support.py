@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+import time
 from fractions import Fraction
 from pathlib import Path
 
@@ -118,6 +119,15 @@ def run_process(*arguments, **options):
     return subprocess.run(
         command(*arguments), capture_output=True, text=True, cwd=ROOT, timeout=600, **options
     )
+
+
+def eventually(condition, step=lambda: time.sleep(0.02), patience=90):
+    """The condition's first true value. The patience is only there to end a test that hangs."""
+    deadline = time.monotonic() + patience
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "it never happened"
+        step()
+    return value
 
 
 def of_type(events, kind, *keys):

@@ -1,14 +1,24 @@
 """When to wake, answer, warn, stop and forget. It opens no device and reads no clock of its own."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 
-import numpy as np
-
-from edge_agent.agent import meanings
+from edge_agent.agent import meanings, overheard
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
 from edge_agent.agent.eyes import Eyes
-from edge_agent.agent.messages import Ask, Forget, Play, React, Refused, Request, Result, Show
+from edge_agent.agent.messages import (
+    Ask,
+    Failed,
+    Forget,
+    Play,
+    React,
+    Refused,
+    Request,
+    Result,
+    Show,
+    Tell,
+)
+from edge_agent.agent.mouth import Mouth
 from edge_agent.agent.voice import Voice
 from edge_agent.agent.watches import Watcher
 from edge_agent.arrays import Floats
@@ -17,8 +27,13 @@ from edge_agent.gate.sighting import Gesture, Sighting
 from edge_agent.gate.tracker import Attention
 from edge_agent.models.stream import SAMPLE_RATE, Began, Saw
 from edge_agent.sources.source import Frame
+from edge_agent.speech.blocks import Blocks
+from edge_agent.speech.ear import Listening, Speech
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
+_FACING_LASTS_S = 1.0
+_SLOW_FRAME_S, _LONGEST_LAG_S = 0.3, 6.0
+_HOLD_FRAMES_S = 5.0  # at most, of a visitor's turn
 
 
 class Agent:
@@ -31,21 +46,46 @@ class Agent:
         *,
         gated: bool = True,
         thresholds: Mapping[str, float] | None = None,
+        mouth: Mouth | None = None,
+        facts: Callable[[str], str | None] | None = None,
+        hears: bool = False,
+        crops: bool = False,
+        live: bool = False,
     ) -> None:
-        """Without a gate it is always awake, and the model alone decides when to speak."""
-        self._config = config
-        self._clock = clock
-        self._events = events
-        self._voice = Voice(submit, clock, events, config.agent.words_per_minute)
-        self._eyes = Eyes(config.agent)
+        """Without a gate it is always awake, and the model alone decides when to speak.
+
+        `facts` answers a question about the site. `hears` and `crops` describe the model.
+        """
+        self._config, self._clock, self._events = config, clock, events
+        self._facts, self._hears, self._live = facts, hears, live
+        self._voice = Voice(
+            submit, clock, events, config.agent.words_per_minute, mouth, openers=live
+        )
+        self.eyes = Eyes(config, crops=crops)
         self._watcher = Watcher(config, thresholds or {}, gated=gated)
-        self._awake = not gated
+        self._gated, self._awake = gated, not gated
         self._woke_at = self._active_at = 0.0
-        self._sound = np.zeros(0, np.float32)
+        self._slept_at = self._faced_at = self._turn_began = self._answered_at = -float("inf")
+        self._seconds = Blocks(SAMPLE_RATE)
+        self._persona = config.site.persona  # until the model has been told it in this visit
         self._last_heard = self._last_said = ""
         self._waiting: tuple[Gesture, Frame] | None = None  # for the voice to finish
-        self._state = ""
+        self.state = ""
         self._announce(0.0)
+
+    @property
+    def said(self) -> str | None:
+        """Of the reply that is under way."""
+        reply = self._voice.reply
+        return None if reply is None else reply.said(self._clock.now())
+
+    @property
+    def listening(self) -> Listening:
+        if self._task is not None:
+            return Listening.OVER_VOICE
+        faced = self._clock.now() - self._faced_at <= _FACING_LASTS_S
+        heeding = self._awake or (faced and self._config.hearing.wakes)
+        return Listening.QUIET if heeding else Listening.OFF
 
     @property
     def due(self) -> float:
@@ -60,8 +100,10 @@ class Agent:
 
     def on_frame(self, frame: Frame, sighting: Sighting | None) -> None:
         t = frame.t
-        self._eyes.take(frame, sighting)
+        frame = self.eyes.take(frame, sighting)
         if sighting is not None:
+            if sighting.landmarks is not None and sighting.landmarks.facing:
+                self._faced_at = t
             for gesture in sighting.gestures:
                 self._on_gesture(gesture, frame)
             if sighting.somebody or self._task:
@@ -70,51 +112,112 @@ class Agent:
                 self._sleep(t)
         watches = self._watcher.questions
         looking = (self._awake or watches) and self._task != "termination"
-        if looking and self._eyes.wants(t, awake=self._awake, suspicious=self._watcher.suspicious):
+        suspicious = self._watcher.suspicious
+        # A slow model would still be busy with the frame when the question reaches it.
+        if self._voice.lag > _SLOW_FRAME_S and t - self._turn_began < _HOLD_FRAMES_S:
+            looking = looking and suspicious
+        if looking and self.eyes.wants(t, awake=self._awake, suspicious=suspicious):
             self._voice.send(Show(frame, watches=watches), t)
         self._announce(t)
 
     def on_sound(self, t: float, samples: Floats) -> None:
         """`samples` end at `t`."""
-        if not self._awake:
-            return
-        self._sound = np.concatenate([self._sound, samples])
-        while len(self._sound) >= SAMPLE_RATE:
-            second, self._sound = np.split(self._sound, [SAMPLE_RATE])
-            self._voice.send(Play(second), t)
+        if self._hears:
+            for second in self._seconds(samples):
+                if self._awake:
+                    self._voice.send(Play(second), t)
 
-    def on_text(self, t: float, text: str) -> None:
+    def on_speech(self, speech: Speech) -> None:
+        text, t = speech.text, max(speech.t, self._clock.now())
+        heeded = self.listening is not Listening.OFF or (
+            self._config.hearing.wakes and self._faced_at >= speech.began
+        )
+        self._turn_began = speech.began if heeded and not speech.final else -float("inf")
+        # What was said to the last visitor's goodbye does not begin a new visit.
+        if not heeded or speech.began < self._slept_at or self._task == "termination":
+            return
+        own = self._voice.said_during(speech.began, speech.ended)
+        if not text:
+            if self._hears and not (self._awake or own or speech.final):
+                self._wake(t)  # the model must be awake to hear the rest
+            return
+        asked = self._task is None and self._last_said.rstrip().endswith("?")
+        text = overheard.without_echo(text, own)
+        if not text or (overheard.is_backchannel(text, over_voice=bool(own)) and not asked):
+            return
+        self._active_at = t
+        answered = self._answered_at > speech.began  # by a model that heard the sound itself
+        if self._task is not None and not answered:
+            if not self._awake:  # they are answering a warning
+                self._wake(t)
+            self._interrupt("voice", t)
+        if speech.final:
+            self._events("heard", t, text=text, ended=round(speech.ended, 3), ms=speech.ms)
+            if overheard.is_goodbye(text):
+                if self._awake and self._gated and self.eyes.newest is not None:
+                    self._say_goodbye("voice", t, [])
+            elif not (answered or overheard.is_stop(text)):
+                self._reply_to(t, text)
+
+    def on_text(self, t: float, text: str, answer: str | None = None) -> None:
+        """Given an `answer`, that is said in place of the model's."""
         self._events("heard", t, text=text)
-        region = self._eyes.pointed_at(t) if meanings.refers_to_something(text) else None
+        self._reply_to(t, text, answer)
+
+    def resume(self, t: float, turns: Sequence[tuple[str, str]]) -> None:
+        """Be in the middle of a visit, with these questions and answers behind it."""
+        self._wake(t)
+        self._woke_at = -float("inf")
+        for self._last_heard, self._last_said in turns:
+            self._voice.send(Tell(self._last_heard, self._last_said), t)
+
+    def _reply_to(self, t: float, text: str, answer: str | None = None) -> None:
+        region = self.eyes.pointed_at(t) if meanings.refers_to_something(text) else None
         self._interrupt("voice", t)
-        frame = region or (None if self._awake else self._eyes.newest)
+        frame = region or (None if self._awake else self.eyes.newest)
         if not self._awake:
             self._wake(t)
         if frame is not None:
             self._voice.send(Show(frame, cue=True), frame.t)
-            self._eyes.shown((self._eyes.newest or frame).t)
+            self.eyes.shown((self.eyes.newest or frame).t)
         self._active_at, self._last_heard = t, text
-        self._voice.begin("reference" if region else "answer", t, Ask(text))
+        if answer is None and region is None and self._facts is not None:
+            answer = self._facts(text)
+        work = Ask(self._in_character(text)) if answer is None else Tell(text, answer)
+        self._voice.begin("reference" if region else "answer", t, work)
         self._announce(t)
+
+    def _in_character(self, prompt: str) -> str:
+        """Not a system prompt: that would shift every watch's score, even while asleep."""
+        persona, self._persona = self._persona, ""
+        return f"{persona} {prompt}" if persona else prompt
 
     def on_result(self, result: Result) -> None:
         what, request = result.what, result.request
         if isinstance(what, Saw):
             self._events("frame", request.t, scores=what.scores, ms=what.ms)
+            if self._live:
+                self._voice.lag = min(sum(what.ms.values()) / 1000, _LONGEST_LAG_S)
             if isinstance(request.work, Show) and request.work.watches:
                 self._on_scores(what.scores, request.t)
+        elif isinstance(what, Failed):
+            self._events("fault", self._clock.now(), part="model", message=what.message)
         elif not self._voice.is_current(result):
             return
         elif isinstance(what, Began):
             self._on_own_reply(what.task, request.t)
         elif isinstance(what, Refused):
             self._events("fault", request.t, part="model", message=what.message)
-            if self._task == "termination":
+            leaving = self._task == "termination"
+            self._voice.drop()
+            if leaving:
                 self._sleep(request.t)
-            self._voice.reply = None
         else:
             self._voice.take(result)
         self._announce(self._clock.now())
+
+    def hush(self) -> None:
+        self._voice.drop()
 
     def tick(self) -> None:
         finished, now = self._voice.tick(), self._clock.now()
@@ -161,13 +264,18 @@ class Agent:
                 self._last_heard = ""
                 self._react("gesture", reaction, [frame])
         elif not self._awake:
-            frames = self._eyes.frames_of(gesture.began, frame)
+            frames = self.eyes.frames_of(gesture.began, frame)
             self._interrupt("wave", now)
             self._wake(now)
-            self._react("wake", React(prompts.greeting), frames)
+            opening = prompts.greeting_opening if self._live else ""
+            self._react("wake", React(self._in_character(prompts.greeting), opening), frames)
         elif gesture.began - self._woke_at > self._config.agent.hello_s:
-            self._interrupt("wave", now)
-            self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), [frame])
+            self._say_goodbye("wave", now, [frame])
+
+    def _say_goodbye(self, cause: str, now: float, frames: list[Frame]) -> None:
+        prompts = self._config.prompts
+        self._interrupt(cause, now)
+        self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), frames)
 
     def _on_scores(self, scores: dict[str, float], t: float) -> None:
         self._watcher.update(t, scores)
@@ -182,18 +290,22 @@ class Agent:
 
     def _on_own_reply(self, task: str, t: float) -> None:
         leaving = self._task == "termination"
-        self._voice.cut("model", t)
+        self._voice.cut("model", t, unsay=False)  # the model has moved on already
+        if task == "answer":
+            self._answered_at = t
         if leaving:
             self._sleep(t)
         else:
             self._voice.begin(task, t)
 
     def _react(self, task: str, reaction: React, frames: list[Frame]) -> None:
-        self._voice.stop(frames[-1].t)
+        t = frames[-1].t if frames else self._clock.now()
+        self._voice.stop(t)
         for frame in frames:
             self._voice.send(Show(frame, cue=True), frame.t)
-        self._eyes.shown(frames[-1].t)
-        self._voice.begin(task, frames[-1].t, reaction)
+        self.eyes.shown(t)
+        self._voice.begin(task, t, reaction)
+        self._announce(t)
 
     def _interrupt(self, cause: str, t: float) -> None:
         task, self._waiting = self._task, None
@@ -213,14 +325,15 @@ class Agent:
 
     def _sleep(self, t: float) -> None:
         self._awake, self._waiting = False, None
-        self._sound = self._sound[:0]
+        self._slept_at, self._persona = t, self._config.site.persona
+        self._voice.forget()
         self._last_heard = self._last_said = ""
-        self._eyes.forget()
+        self.eyes.forget()
         self._voice.stop(t)
         self._voice.send(Forget(), t)
 
     def _announce(self, t: float) -> None:
         state = "speaking" if self._voice.speaking else "listening" if self._awake else "asleep"
-        if state != self._state:
-            self._state = state
+        if state != self.state:
+            self.state = state
             self._events("state", t, state=state)

@@ -32,10 +32,14 @@ class VideoClock:
 
 class WallClock:
     def __init__(self) -> None:
-        self._start = time.monotonic()
+        self.restart()
+
+    def restart(self, at: float | None = None) -> None:
+        """`at` is a reading of `time.monotonic`, which no change of the date can move."""
+        self.start = time.monotonic() if at is None else at
 
     def now(self) -> float:
-        return time.monotonic() - self._start
+        return time.monotonic() - self.start
 
     def measured(self) -> float:
         return self.now()

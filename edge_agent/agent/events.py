@@ -19,5 +19,5 @@ class Events:
     def __call__(self, kind: str, t: float, /, **keys: object) -> None:
         self._sink({"type": kind, "source": self._source, "t": round(t, 3), **keys})
 
-    def start(self, **about: object) -> None:
-        self("start", 0.0, format=FORMAT, **about)
+    def start(self, t: float = 0.0, **about: object) -> None:
+        self("start", t, format=FORMAT, **about)

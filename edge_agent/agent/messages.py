@@ -32,6 +32,17 @@ class React:
 
 
 @dataclass(frozen=True)
+class Tell:
+    question: str
+    answer: str
+
+
+@dataclass(frozen=True)
+class Unsay:
+    said: str
+
+
+@dataclass(frozen=True)
 class Write:
     characters: float
 
@@ -46,7 +57,7 @@ class Forget:
     pass
 
 
-Work = Show | Play | Ask | React | Write | Stop | Forget
+Work = Show | Play | Ask | React | Tell | Unsay | Write | Stop | Forget
 
 
 @dataclass(frozen=True)
@@ -67,7 +78,14 @@ class Refused:
 
 
 @dataclass(frozen=True)
+class Failed:
+    """The model failed, has forgotten the visit, and is being tried again."""
+
+    message: str
+
+
+@dataclass(frozen=True)
 class Result:
-    what: Happening | Done | Refused
+    what: Happening | Done | Refused | Failed
     request: Request
     at: float  # by Clock.measured

@@ -1,107 +1,185 @@
 """Plays a source through the gate and the agent, in video time or in real time."""
 
+import threading
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from edge_agent.agent.agent import Agent
-from edge_agent.agent.clock import Clock, VideoClock, WallClock
-from edge_agent.agent.events import Event, Events, Sink
-from edge_agent.agent.messages import Result
-from edge_agent.agent.workers import InlineWorker, ThreadWorker, Worker
+from edge_agent.agent.clock import VideoClock, WallClock
+from edge_agent.agent.events import Events, Sink
+from edge_agent.agent.kit import Kit
+from edge_agent.agent.live import Live
+from edge_agent.agent.mouth import Mouth
+from edge_agent.agent.tally import Tally
+from edge_agent.agent.workers import InlineWorker
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
 from edge_agent.gate.sighting import Sighting
 from edge_agent.gate.tracker import Attention
+from edge_agent.memory.visit import Remembering
 from edge_agent.models.load import Model
-from edge_agent.models.stream import SAMPLE_RATE, Wrote
-from edge_agent.sources.source import SLACK_S, BadSource, Frame, Source
-from edge_agent.timing import Stages
+from edge_agent.models.stream import SAMPLE_RATE
+from edge_agent.sources import player
+from edge_agent.sources.source import SLACK_S, BadSource, Frame, Source, Track
+from edge_agent.speech.ear import AtOnce, Ear
+from edge_agent.speech.playout import Speaker, taping
+
+__all__ = ["Said", "Tally", "replay", "watch_gestures"]
 
 _FOR_EVER = float("inf")
-_LONGEST_SKIP_S = 0.5  # on a machine too slow even to decode, some frames must still get through
+_SILENCE_S = 0.1
+_SILENCE = np.zeros(round(_SILENCE_S * SAMPLE_RATE), np.float32)
 
-Said = tuple[float, str]
-
-
-@dataclass
-class Tally:
-    """What a run cost, over all its sources."""
-
-    stages: Stages = field(default_factory=Stages)
-    dropped_by_gate: int = 0
-    dropped_by_model: int = 0
-
-    def note(self, event: Event) -> None:
-        for stage, ms in event.get("ms", {}).items():
-            self.stages.add(stage, ms)
-        if "latency_ms" in event:
-            stage = "first_token" if event["type"] == "reply" else "interruption"
-            self.stages.add(stage, event["latency_ms"])
-
-
-class _Microphone:
-    """Hands a sound track over as far as the frames have come."""
-
-    def __init__(self, pieces: Iterator[Floats]) -> None:
-        self._pieces = pieces
-        self._ahead = np.zeros(0, np.float32)
-        self._given = 0
-
-    def until(self, t: float) -> Floats:
-        count = round(t * SAMPLE_RATE) - self._given
-        while len(self._ahead) < count and (piece := next(self._pieces, None)) is not None:
-            self._ahead = np.concatenate([self._ahead, piece])
-        samples, self._ahead = np.split(self._ahead, [count])
-        self._given += len(samples)
-        return samples
+# When, what is typed, and perhaps the answer to say in place of the model's.
+Said = tuple[float, str] | tuple[float, str, str]
 
 
 @dataclass
-class _Player:
-    agent: Agent
-    worker: Worker
-    clock: Clock
+class _Run:
+    source: Source
+    model: Model
+    kit: Kit
+    config: Config
+    events: Events
     tally: Tally
+    gate: Gate | None
+    speaker: Speaker | None
     typed: deque[Said]
+    history: Sequence[tuple[str, str]] | None
 
-    def _deliver(self, result: Result) -> None:
-        if isinstance(result.what, Wrote) and result.what.ms is not None:
-            self.tally.stages.add("token", result.what.ms)
-        self.agent.on_result(result)
+    @property
+    def hears(self) -> bool:
+        return self.config.hearing.enabled and bool(self.model.stream.hears or self.kit.recognise)
+
+
+class _InStep:
+    """Video time: one thread, and a clock that waits for it."""
+
+    def __init__(self, run: _Run, clock: VideoClock) -> None:
+        self._run, self._clock = run, clock
+        stream, kit, config = run.model.stream, run.kit, run.config
+        self._worker = InlineWorker(Remembering(stream, config.memory), clock)
+        self._ear: Ear | None = None  # made for the first sound, since most clips have none
+        self._heard_until = 0.0
+        mouth = None
+        if kit.voice is not None and run.speaker is not None:
+            mouth = Mouth(
+                kit.voice,
+                run.speaker,
+                AtOnce(),
+                lambda work: work(),
+                lambda message: run.events("fault", clock.now(), part="voice", message=message),
+                run.tally.stages,
+            )
+        self._agent = Agent(
+            config,
+            self._worker.submit,
+            clock,
+            run.events,
+            gated=run.gate is not None,
+            thresholds=run.model.thresholds,
+            mouth=mouth,
+            facts=kit.facts,
+            hears=stream.hears,
+            crops=stream.crops,
+        )
+
+    def play(self) -> BadSource | None:
+        run, agent = self._run, self._agent
+        track = Track(run.source.sound(SAMPLE_RATE) if run.hears else iter(()), SAMPLE_RATE)
+        broken, t, period = None, 0.0, 0.0
+        if run.history is not None:
+            agent.resume(0, run.history)
+        try:
+            for frame in run.source.frames():
+                t, period = frame.t, frame.t - t
+                self._reach(t)
+                self._hear(t, track.until(t))
+                agent.on_frame(frame, run.gate.look(frame, agent.attention) if run.gate else None)
+            self._reach(t := t + period)
+            self._hear(t, track.until(t))
+        except BadSource as error:
+            broken = error
+            run.typed.clear()
+        while self._ear is not None and self._ear.in_turn:
+            self._reach(t := t + _SILENCE_S)
+            self._hear(t, _SILENCE[:0])
+        self._reach(_FOR_EVER)
+        return broken
+
+    def _hear(self, t: float, samples: Floats) -> None:
+        if len(samples):
+            self._agent.on_sound(t, samples)
+            self._ear = self._ear or Ear(
+                self._run.config.hearing, self._run.kit.recognise, AtOnce()
+            )
+        elif self._ear is not None and self._ear.in_turn:  # the sound ended in mid-turn
+            samples = np.zeros(round((t - self._heard_until) * SAMPLE_RATE), np.float32)
+        self._heard_until = t
+        if self._ear is not None:
+            for speech in self._ear.take(t, samples, self._agent.listening):
+                self._agent.on_speech(speech)
+
+    def _reach(self, t: float) -> None:
+        """Let time pass. Text stamped with a frame's time comes after that frame."""
+        while self._run.typed and self._run.typed[0][0] < t - SLACK_S:
+            said = self._run.typed.popleft()
+            self._run_to(said[0])
+            self._agent.on_text(*said)
+        self._run_to(t)
 
     def _run_to(self, t: float) -> None:
         while True:
-            deadline = min(t, self.agent.due)
-            if (result := self.worker.next_result(deadline)) is not None:
-                self._deliver(result)
-            elif self.agent.due <= self.clock.now():
-                self.agent.tick()
+            deadline = min(t, self._agent.due)
+            if (result := self._worker.next_result(deadline)) is not None:
+                self._run.tally.note_token(result)
+                self._agent.on_result(result)
+            elif self._agent.due <= self._clock.now():
+                self._agent.tick()
             elif deadline == t:
                 return
 
-    def reach(self, t: float) -> None:
-        """Let time pass. Text stamped with a frame's time comes after that frame."""
-        while self.typed and self.typed[0][0] < t - SLACK_S:
-            at, text = self.typed.popleft()
-            self._run_to(at)
-            self.agent.on_text(at, text)
-        self._run_to(t)
 
-    def current(self, frames: Iterator[Frame]) -> Iterator[Frame]:
-        """Passes over each frame whose successor is already due, as a camera would."""
-        waiting, shown = next(frames, None), -_FOR_EVER
-        while waiting is not None:
-            frame, waiting = waiting, next(frames, None)
-            if waiting and waiting.t <= self.clock.now() and frame.t - shown < _LONGEST_SKIP_S:
-                self.tally.dropped_by_gate += 1
-            else:
-                shown = frame.t
-                yield frame
+def _in_real_time(run: _Run, clock: WallClock) -> BadSource | None:
+    live = Live(
+        run.model,
+        run.kit,
+        run.config,
+        run.events,
+        clock,
+        run.tally,
+        gate=run.gate,
+        speaker=run.speaker,
+    )
+    stop = threading.Event()
+    with closing(live), ThreadPoolExecutor(1, "source") as pool, ExitStack() as stack:
+        stack.callback(stop.set)
+        if run.history is not None:
+            live.agent.resume(0, run.history)
+        clock.restart()
+        hear = live.hear if run.hears else None
+        playing = pool.submit(
+            player.play, run.source, 0, clock.now, stop, live.see, hear, SAMPLE_RATE
+        )
+        heard_until = 0.0
+        while not (playing.done() and not run.typed and live.idle and not live.in_turn):
+            live.step(until=run.typed[0][0] if run.typed else _FOR_EVER)
+            if run.typed and run.typed[0][0] <= clock.now():
+                live.agent.on_text(*run.typed.popleft())
+            if playing.done() and clock.now() >= heard_until + _SILENCE_S:
+                live.hear(heard_until := clock.now(), _SILENCE if live.in_turn else _SILENCE[:0])
+                if playing.exception() is not None:
+                    run.typed.clear()
+    if isinstance(broken := playing.exception(), BadSource | None):
+        return broken
+    raise broken
 
 
 def replay(
@@ -114,48 +192,30 @@ def replay(
     typed: Sequence[Said] = (),
     realtime: bool = False,
     gated: bool = True,
+    kit: Kit | None = None,
+    tape: Path | None = None,
+    history: Sequence[tuple[str, str]] | None = None,
 ) -> None:
-    """From a fresh state. A source that breaks off raises BadSource once its replies are done."""
+    """From a fresh state, or awake with a `history` of questions and answers.
 
-    def record(event: Event) -> None:
-        tally.note(event)
-        sink(event)
-
-    events = Events(source.name, record)
+    The kit's voice is recorded to `tape`. A source that breaks off raises BadSource once its
+    replies are done.
+    """
+    events, kit = Events(source.name, tally.before(sink)), kit or Kit()
+    said = deque(sorted(typed, key=lambda said: said[0]))
+    clock = WallClock() if realtime else VideoClock()
     model.stream.reset()
     with ExitStack() as stack:
         gate = stack.enter_context(closing(Gate(config.gate, tally.stages))) if gated else None
-        clock: Clock
-        worker: Worker
-        if realtime:
-            clock = WallClock()
-            worker = ThreadWorker(model.stream, clock)
-        else:
-            clock = video_clock = VideoClock()
-            worker = InlineWorker(model.stream, video_clock)
-        stack.callback(worker.close)
+        speaker = None
+        if tape is not None and kit.voice is not None:
+            speaker = stack.enter_context(taping(tape, kit.voice.rate, clock.now))
         events.start(**model.about)
-        agent = Agent(
-            config, worker.submit, clock, events, gated=gated, thresholds=model.thresholds
-        )
-        player = _Player(
-            agent, worker, clock, tally, deque(sorted(typed, key=lambda said: said[0]))
-        )
-        microphone = _Microphone(source.sound(SAMPLE_RATE) if model.stream.hears else iter(()))
-        broken, t, period = None, 0.0, 0.0
-        try:
-            for frame in player.current(source.frames()) if realtime else source.frames():
-                t, period = frame.t, frame.t - t
-                player.reach(t)
-                agent.on_sound(t, microphone.until(t))
-                agent.on_frame(frame, gate.look(frame, agent.attention) if gate else None)
-            player.reach(t + period)
-            agent.on_sound(t + period, microphone.until(t + period))
-        except BadSource as error:
-            broken = error
-            player.typed.clear()
-        player.reach(_FOR_EVER)
-        tally.dropped_by_model += worker.dropped
+        run = _Run(source, model, kit, config, events, tally, gate, speaker, said, history)
+        if isinstance(clock, WallClock):
+            broken = _in_real_time(run, clock)
+        else:
+            broken = _InStep(run, clock).play()
     if broken is not None:
         raise broken
 

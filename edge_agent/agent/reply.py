@@ -1,10 +1,21 @@
 """A reply on its way from the model to the voice."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 _CHARACTERS_A_WORD = 6  # with its space
-# The model stays a few words ahead of the voice, so that it can still change its mind.
-_LEAD_S, _REFILL_S = 1.5, 1.0
+
+
+@dataclass(frozen=True)
+class Piece:
+    text: str
+    start: float
+    end: float
+
+    def said(self, now: float) -> str:
+        if now >= self.end:
+            return self.text
+        share = max(0.0, now - self.start) / (self.end - self.start or 1)
+        return self.text[: int(share * len(self.text)) + 1].rpartition(" ")[0]
 
 
 @dataclass
@@ -14,41 +25,44 @@ class Reply:
     words_per_minute: float
     watch: str | None = None  # that set it off
     advice: str = ""  # the operator's words, which follow the model's
+    opener: str = ""  # said before the model's first token
     text: str = ""
     by: str = "model"
     latency_ms: float | None = None  # set by the first token
     written: bool = False
     awaiting: bool = False  # more has been asked of the model
-    _silent_at: float = -float("inf")  # when the voice will have said all of `text`
+    handed: int = 0  # how much of `text` the voice has been given
+    coming: list[str] = field(default_factory=list)  # given to the voice, and not yet sound
+    pieces: list[Piece] = field(default_factory=list)
 
     @property
-    def _rate(self) -> float:
+    def rate(self) -> float:
+        """In characters a second."""
         return self.words_per_minute * _CHARACTERS_A_WORD / 60
 
     @property
     def started(self) -> bool:
         return self.latency_ms is not None
 
-    def add(self, text: str, now: float) -> None:
-        self.text += text
-        self._silent_at = max(self._silent_at, now) + len(text) / self._rate
-
-    def _unsaid(self, now: float) -> float:
-        return max(0.0, self._silent_at - now) * self._rate
-
-    def said(self, now: float) -> str:
-        return self.text[: len(self.text) - round(self._unsaid(now))]
-
-    def ends_within(self, seconds: float, now: float) -> bool:
-        return self.written and self._silent_at - now <= seconds
-
-    def wanted(self, now: float) -> float:
-        """How many characters would bring the model to its lead."""
-        return _LEAD_S * self._rate - self._unsaid(now)
+    def queue(self, seconds: float | None, now: float) -> Piece:
+        """The next of `coming` lasts this long, or as long as it would take to say."""
+        text, start = self.coming.pop(0), max(self._queued_until, now)
+        end = start + (len(text) / self.rate if seconds is None else seconds)
+        self.pieces.append(Piece(text, start, end))
+        return self.pieces[-1]
 
     @property
-    def due(self) -> float:
-        """When it next needs attention: more words, or its end."""
-        if self.written:
-            return self._silent_at
-        return self._silent_at - _REFILL_S if self.started and not self.awaiting else float("inf")
+    def _queued_until(self) -> float:
+        return self.pieces[-1].end if self.pieces else -float("inf")
+
+    def silent_at(self, now: float) -> float:
+        """When the voice will have said all that it has been given."""
+        if not self.coming:
+            return self._queued_until
+        return max(self._queued_until, now) + sum(map(len, self.coming)) / self.rate
+
+    def said(self, now: float) -> str:
+        return "".join(piece.said(now) for piece in self.pieces).strip()
+
+    def ends_within(self, seconds: float, now: float) -> bool:
+        return self.written and self.silent_at(now) - now <= seconds

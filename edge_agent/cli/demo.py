@@ -13,6 +13,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
+    from edge_agent.agent.kit import Kit, load_facts
     from edge_agent.agent.replay import replay
     from edge_agent.cli.report import Report
     from edge_agent.models.load import load_model
@@ -29,6 +30,7 @@ def run(options: argparse.Namespace) -> int:
             report.tally,
             typed=QUESTIONS,
             realtime=options.realtime,
+            kit=Kit(facts=load_facts(config)),
         )
         report.summarise()
     return 0

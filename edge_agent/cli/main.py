@@ -8,11 +8,11 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from edge_agent import __version__
-from edge_agent.cli import calibrate, demo, export, gestures, replay
+from edge_agent.cli import ask, calibrate, demo, engine, export, gestures, replay, run, score
 from edge_agent.cli.terminal import complain
 from edge_agent.errors import AgentError, InputError, brief
 
-_COMMANDS = (demo, replay, gestures, export, calibrate)
+_COMMANDS = (demo, run, replay, gestures, ask, score, export, calibrate, engine)
 _INTERRUPTED = 130
 
 

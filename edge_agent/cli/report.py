@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edge_agent.agent.events import FORMAT, Event, Events
-from edge_agent.agent.replay import Tally
+from edge_agent.agent.tally import Tally
 from edge_agent.cli.terminal import Timeline, complain, latency_table
 from edge_agent.errors import InputError
 from edge_agent.files import write_text, writing
@@ -86,7 +86,7 @@ class Report:
 
     def summarise(self) -> None:
         stages = self.tally.stages.summary()
-        dropped = {"gate": self.tally.dropped_by_gate, "model": self.tally.dropped_by_model}
+        dropped = self.tally.dropped
         if not stages:
             return
         lines = ["", "Latency", latency_table(stages)]

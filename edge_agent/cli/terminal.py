@@ -8,7 +8,10 @@ from typing import TextIO
 from edge_agent.agent.events import Event
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
-_STAGE_ORDER = ("gate", "preprocess", "encoder", "audio", "mixer", "decoder", "head", "first_token")
+_STAGE_ORDER = (
+    *("gate", "preprocess", "encoder", "audio", "mixer", "decoder", "head"),
+    *("end_of_turn", "recognition", "first_token", "token", "voice", "first_sound"),
+)
 
 
 def plain(text: str) -> str:
@@ -84,6 +87,8 @@ class Timeline:
             case "interrupted":
                 text = f"by {event['cause']} in {event['latency_ms']:.0f} ms"
                 return self._line(event, "interrupted", text, "red")
+            case "recovered":
+                return self._line(event, "recovered", event["part"], "green")
             case "fault" if event["part"] != "source":  # a bad source gets an error line
                 return self._line(event, "fault", event["message"], "red")
         return None

@@ -7,9 +7,18 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from edge_agent.config.agent import SHIPPED_WATCHES, AgentConfig, GateConfig, Prompts, Watch
+from edge_agent.config.kiosk import (
+    CameraConfig,
+    HearingConfig,
+    PageConfig,
+    ServiceConfig,
+    SiteConfig,
+    StaffConfig,
+    VoiceConfig,
+)
 from edge_agent.config.memory import MemoryConfig
 from edge_agent.config.model import DEFAULT_MODEL, Device, ModelConfig, usable_cores
-from edge_agent.config.text import LONGEST_TEXT
+from edge_agent.config.text import LONGEST_TEXT, Text
 from edge_agent.yaml_file import Section, read_yaml
 
 __all__ = [
@@ -27,16 +36,31 @@ __all__ = [
 ]
 
 FORMAT = 1
+_PATHS = (
+    ("model", "bundle"),
+    ("camera", "source"),
+    ("hearing", "model"),
+    ("voice", "name"),
+    ("service", "event_log"),
+)
 
 
 class Config(Section):
     version: int = Field(default=FORMAT, ge=1)
+    profile: Text | None = None
     model: ModelConfig = Field(default_factory=ModelConfig)
     gate: GateConfig = Field(default_factory=GateConfig)
     agent: AgentConfig = Field(default_factory=AgentConfig)
     memory: MemoryConfig = Field(default_factory=MemoryConfig)
     prompts: Prompts = Field(default_factory=Prompts)
     watches: dict[str, Watch] = Field(default_factory=SHIPPED_WATCHES.copy, max_length=16)
+    camera: CameraConfig = Field(default_factory=CameraConfig)
+    hearing: HearingConfig = Field(default_factory=HearingConfig)
+    voice: VoiceConfig = Field(default_factory=VoiceConfig)
+    site: SiteConfig = Field(default_factory=SiteConfig)
+    page: PageConfig = Field(default_factory=PageConfig)
+    staff: StaffConfig = Field(default_factory=StaffConfig)
+    service: ServiceConfig = Field(default_factory=ServiceConfig)
 
     @field_validator("watches", mode="before")
     @classmethod
@@ -59,7 +83,10 @@ class Config(Section):
         return version
 
     def with_model(self, **keys: object) -> "Config":
-        return self.model_copy(update={"model": self.model.model_copy(update=keys)})
+        return self.changed("model", **keys)
+
+    def changed(self, section: str, **keys: object) -> "Config":
+        return self.model_copy(update={section: getattr(self, section).model_copy(update=keys)})
 
 
 def load_config(path: Path | None) -> Config:
@@ -67,5 +94,13 @@ def load_config(path: Path | None) -> Config:
         return Config()
     config = read_yaml(path, Config)
     # A relative path means the same wherever the program is started.
-    beside = path.parent / os.path.expanduser(config.model.bundle)
-    return config.with_model(bundle=str(beside)) if os.path.exists(beside) else config
+    if config.profile and os.path.isfile(
+        beside := path.parent / os.path.expanduser(config.profile)
+    ):
+        config = config.model_copy(update={"profile": str(beside)})
+    for section, key in _PATHS:
+        if (name := getattr(getattr(config, section), key)) and not name.isdecimal():
+            beside = path.parent / os.path.expanduser(name)
+            if key == "event_log" or os.path.exists(beside):
+                config = config.changed(section, **{key: str(beside)})
+    return config

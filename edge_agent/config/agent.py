@@ -1,16 +1,28 @@
 """The sections that shape the agent's behaviour: `gate`, `agent`, `prompts` and `watches`."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from edge_agent.config.text import LONGEST_TEXT, Text
 from edge_agent.yaml_file import Section
 
 
+def _in_order(box: tuple[float, ...]) -> tuple[float, ...]:
+    if len(box) != 4 or not (0 <= box[0] < box[2] <= 1 and 0 <= box[1] < box[3] <= 1):
+        raise ValueError("should be [left, top, right, bottom], as fractions from 0 to 1")
+    return box
+
+
+Box = Annotated[tuple[float, ...], AfterValidator(_in_order)]
+WHOLE: Box = (0, 0, 1, 1)
+
+
 class GateConfig(Section):
     rate_hz: float = Field(default=15, ge=5, le=60)
     palm_hold_s: float = Field(default=0.25, ge=0.1, le=5)
+    zone: Box = WHOLE
+    ignore: tuple[Box, ...] = Field(default=(), max_length=32)
 
 
 class AgentConfig(Section):
@@ -25,6 +37,7 @@ class Prompts(Section):
     greeting: Text = (
         "You are a friendly kiosk. This visitor is waving at you. What do you say to welcome them?"
     )
+    greeting_opening: str = Field(default="Hello!", max_length=100)
     goodbye: Text = "The visitor is leaving. What do you say to wish them goodbye?"
     # Without it the model sometimes welcomes the visitor again.
     goodbye_opening: str = Field(default="Goodbye", max_length=100)

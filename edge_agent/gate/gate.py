@@ -14,7 +14,7 @@ from edge_agent.timing import Stages
 class Gate:
     def __init__(self, config: GateConfig, stages: Stages) -> None:
         self._ticker = Ticker(config.rate_hz)
-        self._tracker = Tracker()
+        self._tracker = Tracker(config)
         self._recogniser = Recogniser(config)
         self._stages = stages
         self._somebody = False

@@ -17,6 +17,7 @@ _VISIBLE = 0.5
 _TORSO_IN_SHOULDERS = 1.7
 _LONGEST_ARM = 2.8  # shoulder widths; a real one is under 2
 _SMALLEST_BODY = 0.025  # shoulder width in picture heights
+_TALKING_SIZE = 0.1
 
 
 def distance(a: Array, b: Array) -> float:
@@ -79,6 +80,15 @@ class Body:
             if self.sees_wrist(side)
         )
         return self.size > _SMALLEST_BODY and max(arms, default=0) < _LONGEST_ARM * self.size
+
+    @property
+    def faces_us(self) -> bool:
+        """Near enough to be talking to us, with the nose between the ears and the chest to us."""
+        right_ear, left_ear = self.points[[8, 7], 0]
+        margin = 0.15 * (left_ear - right_ear)
+        chest = self.shoulder(0)[0] - self.shoulder(1)[0]
+        turned = right_ear + margin < self.nose[0] < left_ear - margin and chest > 0.6 * self.size
+        return bool(turned and self.size > _TALKING_SIZE)
 
     def arm_up(self, side: int) -> bool:
         return self.sees_wrist(side) and self.height_of(self.hand(side)) > -0.8
@@ -200,6 +210,10 @@ class Landmarks:
     @property
     def somebody(self) -> bool:
         return bool(self.body or self.hands or self.head)
+
+    @property
+    def facing(self) -> bool:
+        return self.body.faces_us if self.body else bool(self.head and abs(self.head.yaw) < 30)
 
     def is_raised(self, hand: Hand, lowest: float = -0.6) -> bool:
         """Whether a hand is held at the chest or higher. With no body near it, we assume so."""

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from edge_agent.arrays import Picture
+from edge_agent.config import GateConfig
 from edge_agent.gate.finders import Finders, Window
 from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks, distance
 from edge_agent.gate.motion import LIFELESS_S, Motion
@@ -13,6 +14,7 @@ from edge_agent.gate.people import People
 from edge_agent.gate.shapes import pointing
 from edge_agent.gate.windows import HandSearch, around
 from edge_agent.sources.source import Ticker
+from edge_agent.sources.view import masked, outside
 
 _LONGEST_SIDE = 1280  # the models take at most 256 pixels, so more only costs copying
 _AFTER_MOTION_S = 1.0
@@ -32,7 +34,8 @@ class Attention(Enum):
 
 
 class Tracker:
-    def __init__(self) -> None:
+    def __init__(self, config: GateConfig) -> None:
+        self._ignored, self._beyond = config.ignore, outside(config.zone)
         self._finders = Finders()
         self.motion = Motion()
         self._people = People(self._finders, self.motion)
@@ -52,6 +55,7 @@ class Tracker:
         if (scale := _LONGEST_SIDE / max(picture.shape)) < 1:
             size = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
             picture = np.asarray(cv2.resize(picture, size), np.uint8)
+        picture = masked(picture, self._ignored)
         self.motion.update(t, picture)
         if t - max(self._seen_at, self.motion.last_anywhere) > _AFTER_MOTION_S:
             return Landmarks(t)
@@ -60,7 +64,8 @@ class Tracker:
         if not self._glance.due(t) and asleep and not interested:
             return None
 
-        picture = _brightened(picture)
+        # Motion beyond the zone still counts, since a fall there is no less a fall.
+        picture = masked(_brightened(picture), self._beyond)
         body = self._people.find(t, picture, loyal=attention is Attention.AWAKE)
         hands = self._find_hands(t, picture, body, asleep)
         if body is not None and any(hand.size > _LARGEST_HAND * body.size for hand in hands):

@@ -22,7 +22,7 @@ _PICTURE_SUFFIXES = (".jpg", ".jpeg", ".png", ".webp", ".bmp")
 _AGAIN = "copy or record it again"
 
 
-def _upright(frame: av.VideoFrame, stretch: float) -> Picture:
+def upright(frame: av.VideoFrame, stretch: float) -> Picture:
     picture = frame.to_ndarray(format="rgb24", width=max(1, round(frame.width * stretch)))
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is not None:
@@ -107,7 +107,7 @@ class Clip:
                             shift += last + period - t if last - t > 1 else 0
                             t = last + (period if last - t > 1 else period / 100)
                     last = t
-                    yield Frame(t, partial(_upright, frame, stretch))
+                    yield Frame(t, partial(upright, frame, stretch))
             except (av.FFmpegError, EOFError) as error:
                 where = "before its first frame" if last is None else f"at {last:.1f} s"
                 raise BadSource(
@@ -115,6 +115,11 @@ class Clip:
                 ) from error
         if last is None:
             raise BadSource(f"{self.name}: holds no frames; {_AGAIN}")
+
+    @property
+    def has_sound(self) -> bool:
+        with self._open() as container:
+            return bool(container.streams.audio)
 
     def sound(self, rate: int) -> Iterator[Floats]:
         with self._open() as container:

@@ -1,7 +1,7 @@
 """The demo's sample: a drawn visitor waves, asks, raises a palm, and waves goodbye."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from edge_agent.arrays import Floats, Picture
@@ -11,12 +11,12 @@ from edge_agent.sources.source import Frame
 RATE_HZ = 15
 LENGTH_S = 17.0
 QUESTIONS = ((6.0, "What colour is my shirt?"), (9.0, "Describe what you see in detail."))
-_RAISED = ((0.8, 3.0, "wave"), (11.0, 12.6, "palm"), (14.0, 16.2, "wave"))
+RAISED = ((0.8, 3.0, "wave"), (11.0, 12.6, "palm"), (14.0, 16.2, "wave"))
 _LIFT_S = 0.3
 
 
-def draw(t: float) -> Picture:
-    for start, end, kind in _RAISED:
+def draw(t: float, raised: Sequence[tuple[float, float, str]] = RAISED) -> Picture:
+    for start, end, kind in raised:
         if start < t < end:
             lift = min(1.0, (t - start) / _LIFT_S, (end - t) / _LIFT_S)
             swing = 0.3 * math.sin(2 * math.pi * 1.8 * (t - start)) if kind == "wave" else 0.0

@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Protocol
 
+import numpy as np
+
 from edge_agent.arrays import Floats, Picture
 from edge_agent.errors import InputError
 
@@ -30,6 +32,12 @@ class Frame:
     def picture(self) -> Picture:
         return self._make()
 
+    def at(self, t: float) -> "Frame":
+        return Frame(t, lambda: self.picture)
+
+    def changed(self, change: Callable[[Picture], Picture]) -> "Frame":
+        return Frame(self.t, lambda: change(self.picture))
+
 
 class Source(Protocol):
     name: str
@@ -39,6 +47,24 @@ class Source(Protocol):
 
     def sound(self, rate: int) -> Iterator[Floats]:
         """Mono samples without gaps from time 0, in pieces of any size. Empty if there are none."""
+
+
+class Track:
+    """Hands a source's sound over as far as its frames have come."""
+
+    def __init__(self, pieces: Iterator[Floats], rate: int) -> None:
+        self._pieces, self._rate = pieces, rate
+        self._ahead = np.zeros(0, np.float32)
+        self._given = 0
+
+    def until(self, t: float) -> Floats:
+        """Fewer samples, or none, once the sound has ended."""
+        count = max(0, round(t * self._rate) - self._given)
+        while len(self._ahead) < count and (piece := next(self._pieces, None)) is not None:
+            self._ahead = np.concatenate([self._ahead, piece])
+        samples, self._ahead = np.split(self._ahead, [count])
+        self._given += len(samples)
+        return samples
 
 
 class Ticker:

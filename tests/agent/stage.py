@@ -1,5 +1,7 @@
 """A scripted model and a scripted gate, around the real agent, worker and clock."""
 
+from functools import partial
+
 import numpy as np
 
 from edge_agent.agent import replay as player
@@ -15,14 +17,14 @@ LONG = " ".join(f"word{index}" for index in range(40))
 class ScriptedStream:
     """Refuses a second reply while one is open, as the real streams would garble it."""
 
-    hears, own_head = False, None
+    hears, crops, own_head = False, False, None
 
     def __init__(self, text="Hello there.", scores=lambda name, t: 0.0):
         self.text, self.scores = text, scores
-        self.memory, self.words, self.asked_with = [], None, []
+        self.memory, self.words, self.asked_with, self.unsaid = [], None, [], []
 
     def see(self, picture, *, cue=False, watches=()):
-        t = float(picture[0, 0, 0])
+        t = (int(picture[0, 0, 0]) * 100 + int(picture[0, 0, 1])) / 10
         self.memory.append(t)
         self.shape = picture.shape
         yield Saw({name: self.scores(name, t) for name, _ in watches}, {"encoder": 1.0})
@@ -48,6 +50,12 @@ class ScriptedStream:
     def stop(self):
         self.words = None
 
+    def unsay(self, said):
+        self.unsaid.append(said)
+
+    def told(self, question, answer):
+        self.memory += [question, answer]
+
     def reset(self):
         self.memory, self.words = [], None
 
@@ -58,6 +66,7 @@ class Scene:
     """A source, and the gate's view of it. A frame's picture holds its time."""
 
     name = "scene"
+    track = ()
 
     def __init__(self, length, gestures=(), present=lambda t: True, **signs):
         self.length, self.gestures, self.present = length, gestures, present
@@ -65,7 +74,10 @@ class Scene:
 
     def frames(self):
         for index in range(round(self.length * 10)):
-            yield Frame(index / 10, lambda t=index / 10: np.full((30, 40, 3), t))
+            yield Frame(index / 10, partial(np.full, (30, 40, 3), [*divmod(index, 100), 0], "B"))
+
+    def sound(self, rate):
+        return iter(self.track)
 
     def look(self, frame, attention):
         now = [kind for t, kind in self.gestures if round(t * 10) == round(frame.t * 10)]

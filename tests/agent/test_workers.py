@@ -1,19 +1,21 @@
-"""The real-time worker, with a model that is held up until the test lets it go."""
+"""The real-time agent, with a model that is held up or fails until the test lets it go."""
 
 import threading
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 
-from edge_agent.agent.agent import Agent
+from edge_agent.agent import workers
 from edge_agent.agent.clock import VideoClock
 from edge_agent.agent.events import Events
-from edge_agent.agent.workers import ThreadWorker
+from edge_agent.agent.kit import Kit
+from edge_agent.agent.live import Live
+from edge_agent.agent.tally import Tally
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
-from edge_agent.gate.sighting import Gesture, Sighting
+from edge_agent.models.load import Model
 from tests.agent.stage import Scene, ScriptedStream
-from tests.support import of_type
+from tests.support import eventually, of_type
 
 FRAMES = list(Scene(10).frames())
 
@@ -29,53 +31,117 @@ class Stalling(ScriptedStream):
         return super().see(picture, **options)
 
 
+class Rig:
+    def __init__(self, gestures, resilient):
+        self.stream, self.clock, self.events, self.tally = Stalling(), VideoClock(), [], Tally()
+        self.clock.advance(0)
+        self.live = Live(
+            Model(self.stream, {}),
+            Kit(),
+            Config(),
+            Events("test", self.events.append),
+            self.clock,
+            self.tally,
+            gate=Scene(10, gestures),
+            resilient=resilient,
+        )
+
+    def until(self, condition):
+        eventually(condition, self.live.step)
+
+    def show(self, *frames):
+        for frame in frames:
+            self.live.see(frame)
+            self.until(lambda frame=frame: self.live.seen and self.live.seen[0] is frame)
+
+    def drain(self):
+        self.until(lambda: self.live.quiet)
+
+
 @pytest.fixture
-def live():
-    stream, clock, events = Stalling(), VideoClock(), []
-    clock.advance(0)
-    with closing(ThreadWorker(stream, clock)) as worker:
-        agent = Agent(Config(), worker.submit, clock, Events("test", events.append))
+def rig(monkeypatch):
+    monkeypatch.setattr(workers, "_RETRY_S", 0)
+    with ExitStack() as stack:
 
-        def drain():
-            while result := worker.next_result(float("inf")):
-                agent.on_result(result)
+        def make(*gestures, resilient=False):
+            made = Rig(gestures, resilient)
+            stack.enter_context(closing(made.live))
+            stack.callback(made.stream.free.set)
+            return made
 
-        yield agent, stream, worker, events, drain
-        stream.free.set()
-
-
-def test_a_stop_does_not_wait_for_a_stalled_model_and_late_frames_are_dropped(live):
-    agent, stream, worker, events, drain = live
-    agent.on_text(0, "long")
-    drain()
-    agent.on_frame(FRAMES[0], Sighting(True))
-    assert stream.entered.wait(30)
-    agent.on_frame(FRAMES[5], Sighting(True, (Gesture("stop_palm", 0),)))
-    assert of_type(events, "interrupted", "cause") == [("stop_palm",)]
-    assert of_type(events, "state", "state")[-1] == ("listening",)
-    for frame in FRAMES[6:41]:
-        agent.on_frame(frame, Sighting(True))
-    stream.free.set()
-    drain()
-    assert (of_type(events, "frame", "t"), worker.dropped) == ([(0,), (4,)], 3)
+        yield make
 
 
-def test_a_reply_that_is_stopped_before_its_first_token_is_never_said(live):
-    agent, stream, _, events, drain = live
-    agent.on_frame(FRAMES[10], Sighting(True, (Gesture("wave", 0),)))
-    agent.on_frame(FRAMES[15], Sighting(True, (Gesture("stop_palm", 0),)))
-    stream.free.set()
-    drain()
-    assert not of_type(events, "reply") and ("speaking",) not in of_type(events, "state", "state")
+def test_a_stop_does_not_wait_for_a_stalled_model_whose_next_frame_is_the_newest(rig):
+    rig = rig((0.5, "stop_palm"))
+    rig.live.say("long")
+    rig.drain()
+    rig.show(FRAMES[0])
+    assert rig.stream.entered.wait(30)
+    rig.show(FRAMES[5])
+    assert of_type(rig.events, "interrupted", "cause") == [("stop_palm",)]
+    assert of_type(rig.events, "state", "state")[-1] == ("listening",)
+    rig.show(*FRAMES[6:48])
+    rig.stream.free.set()
+    rig.drain()
+    assert of_type(rig.events, "frame", "t") == [(0,), (4.7,)] and rig.tally.dropped["model"] == 3
 
 
-def test_a_failure_on_the_model_thread_reaches_the_caller(live):
-    agent, stream, *_, drain = live
+def test_a_wave_is_answered_at_once_and_the_model_carries_on_from_the_opener(rig):
+    rig = rig((1, "wave"))
+    rig.show(FRAMES[10])
+    assert of_type(rig.events, "state", "state")[-1] == ("speaking",)
+    rig.stream.free.set()
+    rig.drain()
+    assert of_type(rig.events, "reply", "by", "text") == [("model", "Hello! Hello there.")]
+    rig.clock.advance(1.4)
+    assert rig.live.agent.said == "Hello! Hello there."
+
+
+def test_of_a_reply_that_is_stopped_before_its_first_token_only_the_opener_is_said(rig):
+    rig = rig((1, "wave"), (1.5, "stop_palm"))
+    rig.show(FRAMES[10], FRAMES[15])
+    rig.stream.free.set()
+    rig.drain()
+    assert of_type(rig.events, "reply", "by", "text") == [("script", "Hello!")]
+    assert not rig.stream.asked_with
+
+
+def failing(stream, times, error):
+    ask, left = stream.ask, [error] * times
 
     def fail(text):
-        raise AgentError("out of memory")
+        if left:
+            raise left.pop()
+        return ask(text)
 
     stream.ask = fail
-    agent.on_text(0, "hello")
+
+
+def test_a_failure_on_the_model_thread_reaches_the_caller(rig):
+    rig = rig()
+    failing(rig.stream, 1, AgentError("out of memory"))
+    rig.live.say("hello")
     with pytest.raises(AgentError, match="out of memory"):
-        drain()
+        rig.until(lambda: False)
+
+
+@pytest.mark.parametrize("error", [AgentError("no memory"), MemoryError()])
+def test_an_allocation_that_fails_twice_costs_two_faults_and_no_answer(rig, error):
+    rig = rig(resilient=True)
+    failing(rig.stream, 2, error)
+    rig.live.say("hello")
+    rig.drain()
+    assert of_type(rig.events, "fault", "part") == [("model",)] * 2
+    assert of_type(rig.events, "reply", "text") == [("Hello there.",)]
+
+
+def test_a_model_that_never_works_again_ends_the_process(rig):
+    rig = rig(resilient=True)
+    failing(rig.stream, 99, AgentError("gave NaN"))
+    with pytest.raises(AgentError, match="gave NaN"):
+        for _ in range(3):
+            rig.live.say("hello")
+            rig.drain()
+            assert rig.live.agent.said is None
+    assert not of_type(rig.events, "reply")

@@ -1,0 +1,71 @@
+"""Footage of a visit: the drawn visitor, with questions in a voice that is not the agent's."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+
+import av
+import numpy as np
+
+from edge_agent.arrays import Floats, Picture
+from edge_agent.config.kiosk import VoiceConfig
+from edge_agent.sources import sample
+from edge_agent.speech.piper import Piper
+from edge_agent.speech.resample import resample
+
+VISITOR_VOICE = "en_US-john-medium"
+RATE = 16_000
+
+
+def spoken(texts: Iterable[str], voice: str = VISITOR_VOICE) -> list[Floats]:
+    with closing(Piper(VoiceConfig(name=voice, volume=0.5))) as piper:
+        return [resample(piper(text), piper.rate, RATE) for text in texts]
+
+
+def track(length_s: float, sounds: Iterable[tuple[float, Floats]]) -> Floats:
+    """A quiet room, with each sound at its time."""
+    whole = np.random.default_rng(0).normal(0, 3e-4, round(length_s * RATE)).astype(np.float32)
+    for t, sound in sounds:
+        place = whole[round(t * RATE) :][: len(sound)]
+        place += sound[: len(place)]
+    return whole
+
+
+def write_footage(
+    path: Path,
+    pictures: Iterable[Picture],
+    fps: int,
+    sound: Floats | None = None,
+    *,
+    rate: int = RATE,
+    layout: str = "mono",
+) -> Path:
+    """`sound` is at 16 kHz, and is stored at `rate`."""
+    with av.open(str(path), "w") as container:
+        video = container.add_stream("libx264", fps, options={"preset": "ultrafast", "crf": "18"})
+        audio = None if sound is None else container.add_stream("aac", rate, layout=layout)
+        for index, picture in enumerate(pictures):
+            if index == 0:
+                video.height, video.width = picture.shape[:2]
+            container.mux(video.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(video.encode())
+        if audio is not None and sound is not None:
+            frame = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
+            frame.sample_rate, frame.pts = RATE, 0
+            container.mux([*audio.encode(frame), *audio.encode()])
+    return path
+
+
+def write_visit(
+    path: Path,
+    length_s: float,
+    raised: Sequence[tuple[float, float, str]],
+    questions: Sequence[tuple[float, str]] = (),
+    fps: int = sample.RATE_HZ,
+) -> Path:
+    pictures = (sample.draw(index / fps, raised) for index in range(round(length_s * fps)))
+    sound = None
+    if questions:
+        times, texts = zip(*questions, strict=True)
+        sound = track(length_s, zip(times, spoken(texts), strict=True))
+    return write_footage(path, pictures, fps, sound)

@@ -1,0 +1,43 @@
+"""What an agent has besides its model: hearing, a voice, and the site's facts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from edge_agent.agent.mouth import Synthesiser
+from edge_agent.agent.voice import SCRIPT
+from edge_agent.arrays import Floats
+from edge_agent.config import Config
+from edge_agent.memory.facts import Facts
+from edge_agent.speech.clauses import clauses
+from edge_agent.speech.piper import Piper
+from edge_agent.speech.whisper import Recogniser
+
+_PREPARED_FACTS = 20  # each costs a moment at start-up
+
+
+@dataclass(frozen=True)
+class Kit:
+    recognise: Callable[[Floats], str] | None = None
+    voice: Synthesiser | None = None
+    facts: Callable[[str], str | None] | None = None
+
+
+def load_recogniser(config: Config, *, model_hears: bool) -> Recogniser | None:
+    words = not model_hears if config.hearing.words == "auto" else config.hearing.words
+    wanted = config.hearing.enabled and words
+    return Recogniser(config.hearing, config.model.threads) if wanted else None
+
+
+def load_voice(config: Config) -> Piper | None:
+    if not config.voice.enabled:
+        return None
+    fixed = [config.prompts.greeting_opening, config.prompts.goodbye_opening, *SCRIPT.values()]
+    fixed += [watch.say for watch in config.watches.values() if watch.enabled]
+    fixed += [config.site.unknown] if config.site.facts else []
+    phrases = [clause.strip() for text in fixed for clause in clauses(text)]
+    phrases += [next(clauses(fact)).strip() for fact in config.site.facts[:_PREPARED_FACTS]]
+    return Piper(config.voice, phrases)
+
+
+def load_facts(config: Config) -> Facts | None:
+    return Facts(config.site) if config.site.facts else None

@@ -1,0 +1,37 @@
+"""What a run cost."""
+
+from dataclasses import dataclass, field
+
+from edge_agent.agent.events import Event, Sink
+from edge_agent.agent.messages import Result
+from edge_agent.models.stream import Wrote
+from edge_agent.timing import Stages
+
+_LATENCIES = {"reply": "first_token", "interrupted": "interruption", "sound": "first_sound"}
+
+
+@dataclass
+class Tally:
+    stages: Stages = field(default_factory=Stages)
+    dropped_by_gate: int = 0
+    dropped_by_model: int = 0
+
+    @property
+    def dropped(self) -> dict[str, int]:
+        return {"gate": self.dropped_by_gate, "model": self.dropped_by_model}
+
+    def before(self, sink: Sink) -> Sink:
+        """`sink`, with the times in each event noted on the way."""
+
+        def note(event: Event) -> None:
+            for stage, ms in event.get("ms", {}).items():
+                self.stages.add(stage, ms)
+            if event["type"] in _LATENCIES:
+                self.stages.add(_LATENCIES[event["type"]], event["latency_ms"])
+            sink(event)
+
+        return note
+
+    def note_token(self, result: Result) -> None:
+        if isinstance(result.what, Wrote) and result.what.ms is not None:
+            self.stages.add("token", result.what.ms)

@@ -1,0 +1,79 @@
+"""`replay` of single clips. Each heavy part is loaded only once a clip needs it."""
+
+import argparse
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from functools import cache
+from pathlib import Path
+from typing import TypeVar
+
+from edge_agent.agent.events import Event, Events
+from edge_agent.agent.kit import Kit, load_facts, load_recogniser, load_voice
+from edge_agent.agent.replay import replay
+from edge_agent.cli.report import Report
+from edge_agent.config import Config
+from edge_agent.errors import AgentError, InputError
+from edge_agent.models.load import load_model
+from edge_agent.sources.clip import Clip
+
+_Part = TypeVar("_Part")
+
+
+def _tape(out: Path, clip: Clip, taken: set[Path]) -> Path:
+    stem, count = Path(clip.name).stem, 1
+    while (path := out / f"{stem}{f'-{count}' if count > 1 else ''}.voice.wav") in taken:
+        count += 1
+    taken.add(path)
+    return path
+
+
+def replay_clips(options: argparse.Namespace, config: Config) -> int:
+    missing: list[tuple[str, str]] = []
+    tapes: set[Path] = set()
+
+    def optional(part: str, load: Callable[[], _Part]) -> _Part | None:
+        """A bundle alone is enough to replay with, on a machine that has no network."""
+        try:
+            return load()
+        except InputError:
+            raise
+        except AgentError as error:
+            missing.append((part, f"{error} (going on without {part})"))
+            return None
+
+    model = cache(lambda: load_model(config.model, measuring=True))
+    facts = cache(lambda: load_facts(config))
+    voice = cache(lambda: optional("voice", lambda: load_voice(config)) if options.out else None)
+    recogniser = cache(
+        lambda: optional(
+            "hearing", lambda: load_recogniser(config, model_hears=model().stream.hears)
+        )
+    )
+
+    def record(event: Event) -> None:
+        report(event)
+        while missing:
+            part, message = missing.pop(0)
+            Events(event["source"], report)("fault", 0, part=part, message=message)
+
+    def play(clip: Clip) -> None:
+        loaded, piper = model(), voice()
+        if piper is not None:
+            stack.callback(piper.close)
+        replay(
+            clip,
+            loaded,
+            config,
+            record,
+            report.tally,
+            typed=options.say,
+            realtime=options.realtime,
+            gated=not options.no_gate,
+            kit=Kit(recogniser() if clip.has_sound else None, piper, facts()),
+            tape=options.out and _tape(options.out, clip, tapes),
+        )
+
+    with closing(Report(options.events, options.out)) as report, ExitStack() as stack:
+        report.each_clip(options.clips, play)
+        report.summarise()
+    return report.status

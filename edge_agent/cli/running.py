@@ -1,0 +1,79 @@
+"""`run`: what the kiosk prints, and how its process ends."""
+
+import argparse
+import os
+import sys
+from typing import TextIO
+
+from edge_agent.agent.clock import WallClock
+from edge_agent.agent.events import Event, Sink
+from edge_agent.cli.options import config_from
+from edge_agent.cli.report import Report
+from edge_agent.cli.terminal import Timeline, complain, plain
+from edge_agent.config import Config
+from edge_agent.errors import AgentError
+from edge_agent.files import cache_dir
+from edge_agent.service.access import TOKEN_FILE
+from edge_agent.service.kiosk import Surroundings
+from edge_agent.service.logs import WARNING, journal_line
+from edge_agent.service.page import Page
+from edge_agent.service.serve import Service
+from edge_agent.service.signals import handling
+
+# Python's default of 5 ms, several threads over, would starve the sound card's callbacks.
+_SWITCH_S = 0.001
+
+
+def _config(options: argparse.Namespace) -> Config:
+    config = config_from(options)
+    if options.source:
+        config = config.changed("camera", source=options.source)
+    return config if options.port is None else config.changed("page", port=options.port)
+
+
+def _journal(screen: TextIO) -> Sink:
+    """For output that is kept. Only a terminal is shown what was said."""
+
+    def write(event: Event) -> None:
+        if line := journal_line(event):
+            prefix = f"<{line[0]}>" if "JOURNAL_STREAM" in os.environ else ""
+            out = sys.stderr if line[0] == WARNING else screen
+            print(prefix + plain(line[1]), file=out, flush=True)
+
+    return write
+
+
+def run_kiosk(options: argparse.Namespace) -> int:
+    report = Report(options.events, timeline=False)
+    screen = report.screen
+
+    def announce(page: Page, config: Config) -> None:
+        operator = f"the operator's token is in {cache_dir() / TOKEN_FILE}"
+        if screen.isatty():
+            operator = f"the operator's at {page.url}operator?token={page.access.operator_token}"
+        elif config.page.operator_token:
+            operator = f"the operator's at {page.url}operator"
+        print(f"The kiosk's page is at {page.url}, and {operator}", file=screen, flush=True)
+
+    def record(event: Event) -> None:
+        try:
+            report(event)
+        except BrokenPipeError:  # the reader, such as `head`, has had enough
+            signals.stop.set()
+
+    sinks = [("output", Timeline(screen) if screen.isatty() else _journal(screen))]
+    sinks += [("events", record)] if options.events else []
+    around = Surroundings(WallClock(), sinks, options.mute)
+    sys.setswitchinterval(_SWITCH_S)
+    with handling() as signals:
+        try:
+            Service(lambda: _config(options), around, signals, announce).run(options.duration)
+        except AgentError as error:
+            if not around.stuck:
+                raise
+            complain(error)
+            signals.status = error.exit_status
+        if around.stuck:  # an ordinary exit would wait for it, or free memory under it
+            os._exit(signals.status)
+    report.close()
+    return signals.status

@@ -1,0 +1,134 @@
+"""The sections for a kiosk's devices, its place, and the service around it."""
+
+import ipaddress
+import shlex
+from typing import Annotated, Any, Literal
+
+from pydantic import BeforeValidator, Field, field_validator, model_validator
+
+from edge_agent.config.text import LONGEST_TEXT, Text
+from edge_agent.yaml_file import Section
+
+LONGEST_SIDE = 4096  # pixels, for a camera
+
+Token = Annotated[str, Field(min_length=16, max_length=200, pattern=r"^[A-Za-z0-9._~-]+$")]
+
+
+def _listed(given: Any) -> Any:
+    return [given] if isinstance(given, str) else given
+
+
+Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+
+
+class CameraConfig(Section):
+    source: Text = "0"
+    width: int | None = Field(default=None, ge=16, le=LONGEST_SIDE)
+    height: int | None = Field(default=None, ge=16, le=LONGEST_SIDE)
+    fps: int = Field(default=30, ge=1, le=120)
+    rotation: int = 0
+    mirror: bool = False
+
+    @field_validator("rotation")
+    @classmethod
+    def _quarter_turns(cls, degrees: int) -> int:
+        if degrees % 90:
+            raise ValueError("should be 0, 90, 180 or 270")
+        return degrees % 360
+
+
+class HearingConfig(Section):
+    enabled: bool = True
+    microphone: str = Field(default="", max_length=200)
+    words: bool | Literal["auto"] = "auto"
+    model: Text = "openai/whisper-base"
+    language: Annotated[str, Field(max_length=10)] = "en"
+    device: Literal["auto", "cpu", "cuda"] = "auto"
+    echo_cancellation: bool = True
+    wakes: bool = True
+    end_s: float = Field(default=0.7, ge=0.3, le=5)
+    pause_s: float = Field(default=2, ge=0.3, le=10)
+
+
+class VoiceConfig(Section):
+    enabled: bool = True
+    loudspeaker: str = Field(default="", max_length=200)
+    name: Text = "en_US-ljspeech-medium"
+    volume: float = Field(default=0.8, ge=0, le=1)
+
+
+class SiteConfig(Section):
+    persona: str = Field(default="", max_length=LONGEST_TEXT)
+    facts: tuple[Text, ...] = Field(default=(), max_length=500)
+    unknown: Text = "I'm sorry, I don't know. Please ask a member of staff."
+
+    @field_validator("facts", mode="before")
+    @classmethod
+    def _one_fact_an_item(cls, given: Any) -> Any:
+        """People write a list, a block of lines, or `topic: fact` lines, and mix them."""
+        if isinstance(given, str):
+            return [line.strip() for line in given.splitlines() if line.strip()]
+        if not isinstance(given, dict | list):
+            return given
+        facts: list[Any] = []
+        for item in [given] if isinstance(given, dict) else filter(None, given):
+            if isinstance(item, dict) and all(isinstance(fact, str) for fact in item.values()):
+                facts += [f"{topic.replace('_', ' ')}: {fact}" for topic, fact in item.items()]
+            else:
+                facts.append(item)
+        return facts
+
+
+class PageConfig(Section):
+    host: Text = "127.0.0.1"
+    port: int = Field(default=8080, ge=0, le=65535)
+    title: str = Field(default="Welcome", max_length=100)
+    token: Token | None = None
+    operator_token: Token | None = None
+
+    @property
+    def on_loopback(self) -> bool:
+        return ipaddress.ip_address(self.host).is_loopback
+
+    @field_validator("host")
+    @classmethod
+    def _an_address(cls, host: str) -> str:
+        try:
+            return str(ipaddress.ip_address("127.0.0.1" if host == "localhost" else host))
+        except ValueError:
+            raise ValueError("should be an address, such as 127.0.0.1 or 0.0.0.0") from None
+
+    @model_validator(mode="after")
+    def _guarded(self) -> "PageConfig":
+        if not self.on_loopback and self.token is None:
+            raise ValueError("listens beyond loopback, so it needs a `token`; add one")
+        if self.token is not None and self.token == self.operator_token:
+            raise ValueError("would let visitors in as operators; give it two different tokens")
+        return self
+
+
+class StaffConfig(Section):
+    command: Texts = ()
+    events: Texts = ("anomaly",)
+    timeout_s: float = Field(default=10, gt=0, le=600)
+
+    @field_validator("command", mode="before")
+    @classmethod
+    def _words(cls, given: Any) -> Any:
+        return shlex.split(given) if isinstance(given, str) else given
+
+    @field_validator("events")
+    @classmethod
+    def _known(cls, events: tuple[str, ...]) -> tuple[str, ...]:
+        known = "gesture state heard reply interrupted fault wake anomaly humor answer reference "
+        known += "termination proactive"
+        if unknown := [name for name in events if name not in known.split()]:
+            raise ValueError(f"has {unknown[0]!r}; choose from {', '.join(known.split())}")
+        return events
+
+
+class ServiceConfig(Section):
+    event_log: Text | None = None
+    event_log_mb: float = Field(default=50, ge=0.01, le=100_000)
+    hot_c: float = Field(default=85, ge=30, le=130)
+    hung_s: float = Field(default=60, ge=1, le=3600)

@@ -1,0 +1,1 @@
+"""The live kiosk as a service: its devices, page, logs and health."""

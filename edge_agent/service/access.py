@@ -1,0 +1,81 @@
+"""Who may use the page. A browser will send requests to loopback for any site that it shows."""
+
+import hmac
+import os
+import secrets
+from collections.abc import Callable
+from contextlib import suppress
+from email.message import Message
+from urllib.parse import parse_qs, urlsplit
+
+from edge_agent.config.kiosk import PageConfig
+from edge_agent.files import cache_dir, new_file
+
+TOKEN_FILE = "operator-token"
+
+
+class Refusal(Exception):
+    def __init__(self, status: int, message: str) -> None:
+        super().__init__(message)
+        self.status = status
+
+
+def operator_token(config: PageConfig) -> str:
+    """The configured one, or else one that is made once and kept where only this user can read."""
+    path = cache_dir() / TOKEN_FILE
+    with suppress(OSError, ValueError):
+        if len(kept := config.operator_token or path.read_text().strip()) >= 16:
+            return kept
+    token = secrets.token_urlsafe(18)
+    with suppress(Exception), new_file(path) as draft:  # on a read-only disk it lasts for this run
+        draft.touch()
+        os.chmod(draft, 0o600)
+        draft.write_text(f"{token}\n")
+    return token
+
+
+class Access:
+    def __init__(self, config: PageConfig) -> None:
+        self._config = config
+        self.operator_token = operator_token(config)
+
+    def check(self, headers: Message, target: str, *, operator: bool, public: bool) -> None:
+        """What is `public` is the same on every kiosk, and needs no token."""
+        config, host = self._config, headers.get("Host", "")
+        name = host.rpartition(":")[0] if ":" in host.rpartition("]")[2] else host
+        own = name.strip("[]").lower() in ("localhost", "127.0.0.1", "::1", config.host)
+        if config.on_loopback and not own:
+            raise Refusal(403, "this is not the kiosk's address; use localhost")
+        origin = headers.get("Origin")
+        # Pictures and scripts are fetched with no Origin. A mere link to the page is harmless.
+        embedded = headers.get("Sec-Fetch-Site") in ("cross-site", "same-site")
+        embedded &= headers.get("Sec-Fetch-Dest") != "document"
+        if embedded or origin not in (None, f"http://{host}", f"https://{host}"):
+            raise Refusal(403, "other sites may not use the kiosk; open its own page")
+        given = parse_qs(urlsplit(target).query).get("token", [""])[0]
+        given = given or headers.get("Authorization", "").removeprefix("Bearer ")
+        if _same(given, self.operator_token) or public:
+            return
+        if operator:
+            raise Refusal(403, "this is for the operator; add ?token= and the operator's token")
+        if config.token is not None and not _same(given, config.token):
+            raise Refusal(401, "this kiosk needs a token; add ?token= and page.token")
+
+
+def _same(given: str, token: str) -> bool:
+    return hmac.compare_digest(given.encode(errors="replace"), token.encode())
+
+
+class Allowance:
+    """So many at once, and so many more each second."""
+
+    def __init__(self, burst: int, rate_hz: float, now: Callable[[], float]) -> None:
+        self._burst, self._rate_hz, self._now = burst, rate_hz, now
+        self._left, self._at = float(burst), now()
+
+    def take(self) -> bool:
+        now = self._now()
+        self._left = min(self._burst, self._left + (now - self._at) * self._rate_hz)
+        self._at, allowed = now, self._left >= 1
+        self._left -= allowed
+        return allowed

@@ -1,0 +1,191 @@
+"""The live agent with its devices, under one configuration."""
+
+import threading
+import time
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import partial
+
+from edge_agent.agent.clock import WallClock
+from edge_agent.agent.events import Sink
+from edge_agent.agent.kit import Kit, load_facts, load_recogniser, load_voice
+from edge_agent.agent.live import Live
+from edge_agent.agent.watches import threshold_of
+from edge_agent.config import Config
+from edge_agent.errors import AgentError, InputError
+from edge_agent.gate.gate import Gate
+from edge_agent.models.load import Model
+from edge_agent.models.stream import SAMPLE_RATE
+from edge_agent.profiling.sensors import temperature
+from edge_agent.service.outlets import Outlets
+from edge_agent.service.page import Page
+from edge_agent.service.vitals import Vitals
+from edge_agent.sources.camera import Camera, LoopedFile, Outputs
+from edge_agent.sources.source import Frame
+from edge_agent.speech.card import SoundCard
+from edge_agent.speech.devices import Part
+
+_CHECK_S, _THERMOMETER_S = 0.25, 5.0
+_CLOSING_S = 1.5
+
+
+@dataclass
+class Surroundings:
+    """What outlasts a change of configuration."""
+
+    clock: WallClock
+    sinks: Sequence[tuple[str, Sink]]
+    mute: bool = False
+    thermometer: Callable[[], float | None] = temperature
+    started: bool = False
+    stuck: bool = False  # a thread could not be ended, so the process must be
+
+
+class Kiosk:
+    def __init__(
+        self,
+        config: Config,
+        model: Model,
+        camera: Camera | LoopedFile,
+        page: Page,
+        around: Surroundings,
+    ) -> None:
+        self._status, self._around, self._clock = page.status, around, around.clock
+        self._checked_at = self._measured_at = -float("inf")
+        self._faults: dict[str, str | None] = {}  # that came before there was anybody to tell
+        self._trouble: Callable[[str, str | None], None] = self._faults.__setitem__
+        with ExitStack() as self._stack:
+            self._start(config, model, camera, page)
+            self._stack = self._stack.pop_all()
+
+    def _start(self, config: Config, model: Model, camera: Camera | LoopedFile, page: Page) -> None:
+        around, status, clock, stack = self._around, self._status, self._clock, self._stack
+        kit = self._load_kit(config, model, hears=camera.has_sound or not around.mute)
+        hears = config.hearing.enabled and bool(kit.recognise or model.stream.hears)
+        names: dict[Part, str] = {"loudspeaker": config.voice.loudspeaker} if kit.voice else {}
+        if hears and not (around.mute or camera.has_sound):
+            names["microphone"] = config.hearing.microphone
+        card = SoundCard(names, lambda part, message: self._trouble(part, message))
+        stack.callback(card.close)
+        card.open()
+        gate = Gate(config.gate, status.tally.stages)
+        stack.callback(lambda: around.stuck or gate.close())
+        stack.callback(camera.close)
+        first = camera.open()
+        if not around.started:
+            clock.restart(first)
+        around.started = True
+
+        outlets = Outlets(config, camera.name, clock.now, status, page, around.sinks)
+        stack.callback(lambda: self._ended(outlets.close()))
+        about = {"page": page.url, "zone": config.gate.zone, "ignore": config.gate.ignore}
+        outlets.events.start(clock.now() if status.greeting() else 0, **model.about, **about)
+        self._trouble = outlets.trouble
+        for part in status.health()["faults"]:
+            self._faults.setdefault(part, None)
+        for part, message in self._faults.items():
+            outlets.trouble(part, message)
+        model.stream.reset()
+        live = self._live = Live(
+            model,
+            kit,
+            config,
+            outlets.events,
+            clock,
+            status.tally,
+            gate=gate,
+            speaker=card,
+            resilient=True,
+        )
+        stack.callback(lambda: self._ended(live.close(_CLOSING_S)))
+        self._vitals = Vitals(config.service, live, outlets.trouble)
+        self._vitals.frame_t = clock.now()
+        status.title, status.thresholds = config.page.title, _thresholds(config, model)
+        status.can_hear = "microphone" in names or (hears and camera.has_sound)
+        status.can_speak = kit.voice is not None
+
+        trouble = partial(outlets.trouble, "camera")
+        outputs = Outputs(clock.start, self._see, live.hear, SAMPLE_RATE, trouble)
+        self._spawn("camera", partial(camera.run, outputs), camera.stop)
+        if names:
+            listen = partial(
+                card.run,
+                lambda near, far: live.hear(clock.now(), near, far),
+                lambda: live.in_turn or live.agent.state == "speaking",
+            )
+            self._spawn("sound", listen, card.stop)
+        page.say = live.say
+        stack.callback(setattr, page, "say", None)
+        stack.callback(card.hush)
+
+    def _load_kit(self, config: Config, model: Model, *, hears: bool) -> Kit:
+        """Without hearing or a voice it is still a kiosk, so only a wrong setting stops it."""
+        kit = Kit(facts=load_facts(config))
+        for part in ("hearing",) * hears + ("voice",) * (not self._around.mute):
+            try:
+                if part == "hearing":
+                    recogniser = load_recogniser(config, model_hears=model.stream.hears)
+                    kit = replace(kit, recognise=recogniser)
+                elif voice := load_voice(config):
+                    self._stack.callback(voice.close)
+                    kit = replace(kit, voice=voice)
+            except InputError:
+                raise
+            except AgentError as error:
+                self._trouble(part, f"{error} (going on with typed questions and captions)")
+        return kit
+
+    def _spawn(self, name: str, run: Callable[[], None], stop: Callable[[], None]) -> None:
+        def guarded() -> None:
+            try:
+                run()
+            except Exception as error:
+                self._live.fail(error)
+
+        def end() -> None:
+            stop()
+            thread.join(_CLOSING_S)
+            self._ended(not thread.is_alive())
+
+        thread = threading.Thread(target=guarded, name=name, daemon=True)
+        thread.start()
+        self._stack.callback(end)
+
+    def _ended(self, ended: bool) -> None:
+        self._around.stuck |= not ended
+
+    def _see(self, frame: Frame) -> None:
+        self._vitals.frame_t = frame.t
+        self._live.see(frame)
+
+    def report(self, part: str, message: str | None) -> None:
+        self._trouble(part, message)
+
+    def step(self) -> bool:
+        """Returns True a few times a second while frames, gate and model are making progress."""
+        live, status = self._live, self._status
+        live.step()
+        status.seen, status.said = live.seen, live.agent.said
+        status.hearing = live.in_turn and live.agent.state != "asleep"
+        if (now := time.monotonic()) - self._checked_at < _CHECK_S:
+            return False
+        self._checked_at = now
+        if now - self._measured_at >= _THERMOMETER_S:
+            self._measured_at, status.celsius = now, self._around.thermometer()
+            self._vitals.cool(status.celsius)
+            status.pace = self._vitals.pace
+        stalled = self._vitals.stalled(self._clock.now())
+        status.checked(stalled if live.seen or stalled else None)
+        return live.seen is not None and not stalled
+
+    def close(self) -> None:
+        self._status.checked(None)
+        self._stack.close()
+
+
+def _thresholds(config: Config, model: Model) -> dict[str, float]:
+    if head := model.stream.own_head:
+        return {head.name: head.threshold / head.window}
+    watches = config.watches.items()
+    return {name: threshold_of(watch, model.thresholds) for name, watch in watches if watch.enabled}

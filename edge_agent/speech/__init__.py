@@ -1,0 +1,1 @@
+"""Hearing and speaking: echo, voice activity, recognition, synthesis and the sound card."""

@@ -1,0 +1,83 @@
+"""Where the voice goes: a queue that a sound card drains, or a WAV file on a clip's timeline."""
+
+import threading
+import wave
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Protocol
+
+import numpy as np
+
+from edge_agent.arrays import Floats
+from edge_agent.files import new_file
+
+_FADE = 64  # samples; a sound that is cut dead clicks
+
+
+class Speaker(Protocol):
+    def play(self, samples: Floats, rate: int) -> None:
+        """After whatever is queued."""
+
+    def hush(self) -> None:
+        """Drop what is queued."""
+
+
+class Playout:
+    """Any thread may use it."""
+
+    def __init__(self) -> None:
+        self._queued: deque[Floats] = deque()
+        self._lock = threading.Lock()
+
+    def add(self, samples: Floats) -> None:
+        with self._lock:
+            self._queued.append(samples)
+
+    def clear(self) -> None:
+        with self._lock:
+            last = self._queued[0][:_FADE] if self._queued else np.zeros(0, np.float32)
+            self._queued = deque([last * np.linspace(1, 0, len(last), dtype=np.float32)])
+
+    def pull(self, count: int) -> Floats:
+        """Silence where nothing is queued."""
+        out, filled = np.zeros(count, np.float32), 0
+        with self._lock:
+            while self._queued and filled < count:
+                piece, rest = np.split(self._queued.popleft(), [count - filled])
+                out[filled : filled + len(piece)] = piece
+                filled += len(piece)
+                if len(rest):
+                    self._queued.appendleft(rest)
+        return out
+
+
+class Tape:
+    """Records what a loudspeaker would have played, at the voice's own rate."""
+
+    def __init__(self, file: wave.Wave_write, now: Callable[[], float]) -> None:
+        self._file, self._now = file, now
+        self._playout = Playout()
+
+    def play(self, samples: Floats, rate: int) -> None:
+        self.catch_up()
+        self._playout.add(samples)
+
+    def hush(self) -> None:
+        self.catch_up()
+        self._playout.clear()
+
+    def catch_up(self) -> None:
+        rate = self._file.getframerate()
+        while (owed := round(max(0, self._now()) * rate) - self._file.tell()) > 0:
+            samples = np.clip(self._playout.pull(min(owed, rate)), -1, 1)
+            self._file.writeframesraw((samples * 32767).astype("<i2").tobytes())
+
+
+@contextmanager
+def taping(path: Path, rate: int, now: Callable[[], float]) -> Iterator[Tape]:
+    with new_file(path) as draft, draft.open("wb") as raw, wave.open(raw, "wb") as file:
+        file.setparams((1, 2, rate, 0, "NONE", ""))
+        yield (tape := Tape(file, now))
+        tape.catch_up()

@@ -1,0 +1,78 @@
+"""The persona, the site's facts, and what the model is shown of the site."""
+
+import numpy as np
+import pytest
+
+from benchmarks.site_questions import MODEL, MUSEUM, SILENT
+from edge_agent.agent.eyes import Eyes
+from edge_agent.agent.kit import Kit, load_facts
+from edge_agent.config import Config
+from edge_agent.gate.gate import Gate
+from edge_agent.gate.landmarks import Body, Landmarks
+from edge_agent.gate.sighting import Sighting
+from edge_agent.gate.tracker import Attention
+from edge_agent.sources.sample import Sample
+from edge_agent.sources.source import Frame
+from edge_agent.timing import Stages
+from tests.agent.stage import Scene, ScriptedStream, play
+from tests.conftest import served
+from tests.support import of_type
+
+SITE = Config.model_validate({"site": {"persona": "You are a guide.", "facts": list(MUSEUM.facts)}})
+
+
+@pytest.fixture(scope="module")
+def facts():
+    return served(lambda: load_facts(SITE))
+
+
+def test_the_facts_answer_what_they_cover_and_nothing_else(facts):
+    answers = {**dict(enumerate(MUSEUM.facts)), SILENT: SITE.site.unknown, MODEL: None}
+    wrong = [text for text, label in MUSEUM.questions.items() if facts(text) != answers[label]]
+    assert set(wrong) <= {"What's your phone number?"}
+
+
+@pytest.mark.parametrize("text", ["?", "123", "\ud800", "the", "a b c " * 160, "¿Dónde está?"])
+def test_any_text_is_taken(facts, text):
+    assert facts(text) in (None, SITE.site.unknown, *MUSEUM.facts)
+
+
+def test_a_fact_is_said_word_for_word_and_the_persona_is_given_once_a_visit(monkeypatch, facts):
+    stream = ScriptedStream()
+    typed = [(1, "Where is the loo?"), (6, "Who are you?"), (8, "How are you?"), (26, "Hello.")]
+    scene = Scene(27, present=lambda t: t < 10)
+    events = play(monkeypatch, scene, stream, SITE, typed=typed, kit=Kit(facts=facts))
+    assert of_type(events, "reply", "by", "text")[0] == ("script", MUSEUM.facts[1])
+    told = [item for item in stream.asked_with[1] if isinstance(item, str)]
+    assert told == ["Where is the loo?", MUSEUM.facts[1], "You are a guide. Who are you?"]
+    assert "You are a guide. Hello." in stream.memory
+
+
+@pytest.mark.parametrize(
+    ("gate", "waves"),
+    [
+        ({"zone": [0.1, 0, 0.8, 1]}, 1),
+        ({"zone": [0.7, 0, 1, 1]}, 0),
+        ({"ignore": [[0, 0, 0.7, 1]]}, 0),
+    ],
+)
+def test_only_a_visitor_in_the_zone_counts(gate, waves):
+    gate = Gate(Config.model_validate({"gate": gate}).gate, Stages())
+    frames = (frame for frame, _ in zip(Sample().frames(), range(42), strict=False))
+    sightings = [gate.look(frame, Attention.ASLEEP) for frame in frames]
+    gate.close()
+    assert sum(len(sighting.gestures) for sighting in sightings) == waves
+    assert any(s.landmarks and s.landmarks.facing for s in sightings) == bool(waves)
+
+
+def test_the_crop_follows_the_visitor_and_the_model_does_not_see_what_is_ignored():
+    picture = np.broadcast_to(np.arange(200, dtype=np.uint8)[None, :, None], (100, 200, 3))
+    eyes = Eyes(Config.model_validate({"gate": {"ignore": [[0, 0, 1, 0.1]]}}), crops=True)
+
+    def left_edge(x):
+        body = Body(np.tile([x, 0.5, 1], (33, 1)))
+        seen = eyes.take(Frame(0, lambda: picture), Sighting(True, landmarks=Landmarks(0, body)))
+        assert seen.picture.shape == (100, 100, 3) and (seen.picture[:10] == 128).all()
+        return seen.picture[50, 0, 0]
+
+    assert [left_edge(x) for x in (0.1, 1.2, 1.25, 1.9)] == [0, 70, 70, 100]
