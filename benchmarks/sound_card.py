@@ -50,6 +50,7 @@ class Stream:
             raise PortAudioError("Invalid sample rate [PaErrorCode -9997]")
         self._card, self._device, self._records, self._keys = card, device, records, keys
         self.samplerate, self.active = float(keys["samplerate"]), False
+        self.device: int = keys["device"]
         self._thread = threading.Thread(target=self._run, name="card", daemon=True)
 
     def start(self) -> None:

@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import time
+import wave
 from fractions import Fraction
 from pathlib import Path
 
@@ -119,6 +120,15 @@ def run_process(*arguments, **options):
     return subprocess.run(
         command(*arguments), capture_output=True, text=True, cwd=ROOT, timeout=600, **options
     )
+
+
+def loudness(path):
+    """A function of a start and an end, in seconds; and the recording's length."""
+    with wave.open(str(path)) as file:
+        rate, samples = file.getframerate(), np.frombuffer(file.readframes(10**9), "<i2") / 32768
+    return lambda a, b: np.abs(samples[round(a * rate) : round(b * rate)]).max(), len(
+        samples
+    ) / rate
 
 
 def eventually(condition, step=lambda: time.sleep(0.02), patience=90):

@@ -1,6 +1,7 @@
 """The real SmolVLM2, which these tests download once."""
 
-from tests.support import of_type
+from benchmarks.visits import write_visit
+from tests.support import loudness, of_type
 
 
 def test_the_demo(cli, default_model):
@@ -18,3 +19,26 @@ def test_a_real_wave_is_greeted_and_a_question_answered(cli, footage, default_mo
     wake, answer = of_type(events, "reply")
     assert (wake["task"], wake["by"]) == ("wake", "model") and 3.8 <= wake["t"] <= 6.1
     assert "kitchen" in answer["text"].lower()
+
+
+def test_a_spoken_visit_from_wave_to_goodbye(cli, default_model, visitor, tmp_path):
+    raised = [(0.8, 3, "wave"), (12.5, 14, "palm"), (15.5, 17.7, "wave")]
+    asked = [(5, "What colour is my shirt?"), (9.2, "Describe what you see in detail.")]
+    clip = write_visit(tmp_path / "visit.mp4", 18, raised, asked)
+    (config := tmp_path / "c.yaml").write_text("agent: {frame_rate_hz: 0.2}")
+    events = cli("replay", clip, "--config", config, "--out", tmp_path, "--events", "-").events
+    wake, colour, _, goodbye = of_type(events, "reply")
+    assert "my shirt" in of_type(events, "heard")[0]["text"] and "red" in colour["text"].lower()
+    assert (wake["task"], goodbye["task"]) == ("wake", "termination")
+    cut = of_type(events, "interrupted")[-1]
+    peak, _ = loudness(tmp_path / "visit.voice.wav")
+    assert cut["cause"] == "stop_palm" and peak(cut["t"] - 0.5, cut["t"]) > 0.1
+    assert all(peak(reply["t"], reply["t"] + 0.5) > 0.1 for reply in (wake, colour, goodbye))
+    assert peak(0, wake["t"] - 0.01) == peak(cut["t"] + 0.01, goodbye["t"] - 0.01) == 0
+
+
+def test_somebody_who_speaks_and_then_waves_gets_no_goodbye(cli, footage, smol, recogniser):
+    clip = footage / "speech/speaks-then-waves.mp4"
+    events = cli("replay", clip, "--model", smol().folder, "--events", "-").events
+    assert ("wave",) in of_type(events, "gesture", "kind") and of_type(events, "reply")
+    assert ("termination",) not in of_type(events, "reply", "task")

@@ -39,12 +39,12 @@ def without_echo(text: str, own: str) -> str:
     pieces = [(piece, word) for piece in text.split() for word in words(piece)[:1]]
     said = [word for piece in own.split() for word in words(piece)[:1]]
     runs = SequenceMatcher(None, [word for _, word in pieces], said, False).get_matching_blocks()
-    matched = sum(run.size for run in runs)
+    mostly = sum(run.size for run in runs) >= _ECHO_SHARE * len(pieces)
     # A visitor may well use two of the agent's words, but an echo is hardly ever heard perfectly.
-    shortest = 1 if matched >= _ECHO_SHARE * len(pieces) else _ECHO_RUN
+    shortest = 2 if mostly else _ECHO_RUN
     echoed = {run.a + step for run in runs if run.size >= shortest for step in range(run.size)}
     if not echoed:
-        return text
+        return "" if mostly and said else text
     before = [piece for piece, _ in pieces[: min(echoed)]]
     after = [piece for piece, _ in pieces[max(echoed) + 1 :]]
     kept = [" ".join(side) for side in (before, after)]

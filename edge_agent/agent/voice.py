@@ -189,10 +189,10 @@ class Voice:
         if not reply.started:
             reply.latency_ms = round((at - reply.t) * 1000, 1)
         if reply.opener and text and not reply.text:
-            if text.startswith(reply.opener):
-                reply.handed = len(reply.opener)
-            else:  # a model that was trained to react takes no opening
-                text = f" {text}"
+            # A model that was trained to react takes no opening, and its words follow it.
+            same = text.lstrip().startswith(reply.opener)
+            text = text.lstrip() if same else f" {text.lstrip()}"
+            reply.handed = len(reply.opener) * same
         reply.text += text
         while rest := reply.text[reply.handed :]:
             length = first_clause(rest, complete=reply.written) if self._mouth else len(rest)

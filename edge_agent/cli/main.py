@@ -8,11 +8,27 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from edge_agent import __version__
-from edge_agent.cli import ask, calibrate, demo, engine, export, gestures, replay, run, score
+from edge_agent.cli import (
+    ask,
+    calibrate,
+    demo,
+    doctor,
+    engine,
+    export,
+    gestures,
+    prepare,
+    profile,
+    replay,
+    run,
+    score,
+)
 from edge_agent.cli.terminal import complain
 from edge_agent.errors import AgentError, InputError, brief
 
-_COMMANDS = (demo, run, replay, gestures, ask, score, export, calibrate, engine)
+_COMMANDS = (
+    *(demo, run, replay, gestures, ask, score),
+    *(export, calibrate, engine, prepare, profile, doctor),
+)
 _INTERRUPTED = 130
 
 

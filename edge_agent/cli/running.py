@@ -20,9 +20,6 @@ from edge_agent.service.page import Page
 from edge_agent.service.serve import Service
 from edge_agent.service.signals import handling
 
-# Python's default of 5 ms, several threads over, would starve the sound card's callbacks.
-_SWITCH_S = 0.001
-
 
 def _config(options: argparse.Namespace) -> Config:
     config = config_from(options)
@@ -64,7 +61,6 @@ def run_kiosk(options: argparse.Namespace) -> int:
     sinks = [("output", Timeline(screen) if screen.isatty() else _journal(screen))]
     sinks += [("events", record)] if options.events else []
     around = Surroundings(WallClock(), sinks, options.mute)
-    sys.setswitchinterval(_SWITCH_S)
     with handling() as signals:
         try:
             Service(lambda: _config(options), around, signals, announce).run(options.duration)

@@ -45,7 +45,7 @@ def _refusal(name: str, error: Exception) -> AgentError:
         )
     return NotServed(
         f"{name}: cannot be downloaded ({brief(error, 100)}); connect to the network once, "
-        "or export a bundle on another machine and pass it with --model"
+        "or prepare it on another machine (a bundle is passed with --model)"
     )
 
 
@@ -69,7 +69,7 @@ def download(name: str, patterns: Sequence[str], check: Callable[[Path], object]
         raise UnknownModel(f"{name}: has no {patterns[0]} on the hub; check the name")
     missing = [f for f in files if not hub.try_to_load_from_cache(name, f.rfilename)]
     require_space(Path(constants.HF_HUB_CACHE), sum(file.size or 0 for file in missing))
-    if any(file.rfilename.endswith(".safetensors") for file in missing):
+    if any(file.rfilename.endswith((".safetensors", ".onnx")) for file in missing):
         note(f"Downloading {name}…")
     try:
         paths = [hub.hf_hub_download(name, file.rfilename) for file in files]
@@ -78,12 +78,16 @@ def download(name: str, patterns: Sequence[str], check: Callable[[Path], object]
     return Path(paths[0].removesuffix(files[0].rfilename))
 
 
+def cached(name: str, files: Sequence[str]) -> Path | None:
+    found = [hub.try_to_load_from_cache(name, file) for file in files]
+    whole = all(isinstance(path, str) for path in found)
+    return Path(str(found[0]).removesuffix(files[0])) if whole else None
+
+
 def cached_or_download(name: str, files: Sequence[str]) -> Path:
     """The folder that holds exactly these files. Once they are there, the network is left alone."""
-    found = [hub.try_to_load_from_cache(name, file) for file in files]
-    if all(isinstance(path, str) for path in found):
-        return Path(str(found[0]).removesuffix(files[0]))
-    note(f"Downloading {name}…")
+    if folder := cached(name, files):
+        return folder
     folder = download(name, files, lambda folder: [require_real_file(folder / f) for f in files])
     if missing := [file for file in files if not (folder / file).exists()]:
         raise UnknownModel(f"{name}: has no {missing[0]} on the hub; check the name")

@@ -1,6 +1,7 @@
 """Runs the kiosk until it is told to stop, through changes of its configuration."""
 
 import gc
+import sys
 import time
 from collections.abc import Callable
 from contextlib import closing
@@ -19,6 +20,8 @@ from edge_agent.sources.camera import find_camera
 
 _LONGEST_START_S = 3600
 _LOAD_TRIES, _RETRY_S = 3, 1.0
+# Python's default of 5 ms, several threads over, would starve the sound card's callbacks.
+_SWITCH_S = 0.001
 
 
 def _load(config: ModelConfig) -> Model:
@@ -53,6 +56,7 @@ class Service:
         self._kiosk: Kiosk | None = None
 
     def run(self, duration: float) -> None:
+        sys.setswitchinterval(_SWITCH_S)
         config = self._read_config()
         try:
             kiosk = self._start(config)

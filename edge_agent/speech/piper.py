@@ -16,7 +16,7 @@ from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.errors import AgentError, InputError, brief
 from edge_agent.export import hub
 
-_VOICES = "rhasspy/piper-voices"
+VOICES = "rhasspy/piper-voices"
 _NAME = re.compile(r"(([a-z]+)_[A-Z]+)-(\w+)-(x_low|low|medium|high)")
 _PATIENCE_S = 30
 _AUDIBLE = 0.01
@@ -25,17 +25,22 @@ _PAUSE_S = {",": 0.12, ";": 0.2, ":": 0.2, ".": 0.25, "!": 0.25, "?": 0.25}
 _UNSPOKEN = re.compile(r"[\[\]*#_`\x00-\x1f\ud800-\udfff]")
 
 
-def find_voice(name: str) -> Path:
-    """`name` is one of Piper's voices, which is downloaded once, or the path of an .onnx file."""
-    if os.path.isfile(name):
-        return Path(name)
+def voice_files(name: str) -> tuple[str, str]:
     if not (parts := _NAME.fullmatch(name)):
         raise InputError(
             f"{name}: is no voice; set voice.name to one such as en_US-ljspeech-medium, "
             "or to the path of a Piper .onnx file"
         )
     file = f"{parts[2]}/{parts[1]}/{parts[3]}/{parts[4]}/{name}.onnx"
-    return hub.cached_or_download(_VOICES, (file, f"{file}.json")) / file
+    return file, f"{file}.json"
+
+
+def find_voice(name: str) -> Path:
+    """`name` is one of Piper's voices, which is downloaded once, or the path of an .onnx file."""
+    if os.path.isfile(name):
+        return Path(name)
+    files = voice_files(name)
+    return hub.cached_or_download(VOICES, files) / files[0]
 
 
 class Piper:

@@ -59,7 +59,7 @@ def log_mel(samples: Floats, bins: int, seconds: int) -> Floats:
     return np.asarray((np.maximum(level, level.max() - 8)[None] + 4) / 4, np.float32)
 
 
-def _whole(folder: Path) -> Manifest | None:
+def exported(folder: Path) -> Manifest | None:
     with suppress(OSError, ValueError):
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
         sizes = {name: (folder / name).stat().st_size for name in manifest.sizes}
@@ -68,15 +68,22 @@ def _whole(folder: Path) -> Manifest | None:
     return None
 
 
+def _is_folder(name: str) -> bool:
+    return os.path.exists(name) or not hub.is_hub_name(name)
+
+
+def folder_of(name: str) -> Path:
+    key = os.path.abspath(name).strip("/") if _is_folder(name) else name
+    return cache_dir() / "recognisers" / key.replace("/", "--")
+
+
 def prepare(name: str) -> tuple[Path, Manifest]:
     """`name` is a hub name or a checkpoint's folder. It is exported into the cache on first use."""
-    local = os.path.exists(name) or not hub.is_hub_name(name)
-    key = os.path.abspath(name).strip("/") if local else name
-    folder = cache_dir() / "recognisers" / key.replace("/", "--")
-    while (manifest := _whole(folder)) is None:
-        source = Path(name) if local else hub.cached_or_download(name, CHECKPOINT_FILES)
+    folder = folder_of(name)
+    while (manifest := exported(folder)) is None:
+        source = Path(name) if _is_folder(name) else hub.cached_or_download(name, CHECKPOINT_FILES)
         with locked(folder.parent):
-            if _whole(folder) is None:  # another process may have made it while we waited
+            if exported(folder) is None:  # another process may have made it while we waited
                 export_whisper(source, folder)
     return folder, manifest
 

@@ -2,6 +2,15 @@ import random
 
 import pytest
 
+from edge_agent.agent.agent import Agent
+from edge_agent.agent.clock import VideoClock
+from edge_agent.agent.events import Events
+from edge_agent.agent.mouth import Mouth
+from edge_agent.agent.workers import InlineWorker
+from edge_agent.config import Config
+from edge_agent.gate.sighting import Gesture, Sighting
+from edge_agent.speech.ear import AtOnce, Speech
+from edge_agent.timing import Stages
 from tests.agent.stage import LONG, Scene, ScriptedStream, play
 from tests.support import of_type
 
@@ -100,3 +109,56 @@ def test_whatever_happens_a_stop_is_honoured_and_it_goes_back_to_sleep(monkeypat
     assert len(of_type(events, "reply")) == len(stream.asked_with)
     assert states[-1][1] == "asleep"
     assert all(isinstance(seen, float) for seen in stream.memory)  # frames, and nobody's words
+
+
+def test_three_visitors_in_a_row_share_no_history(monkeypatch):
+    stream = ScriptedStream()
+    waves = [(start + step, "wave") for start in (0, 15, 30) for step in (2, 10)]
+    typed = [(start + 4, f"secret {start}") for start in (0, 15, 30)]
+    play(monkeypatch, Scene(45, waves), stream, typed=typed)
+    for start, known in zip((0, 15, 30), stream.asked_with[2::3], strict=True):
+        assert [item for item in known if "secret" in str(item)] == [f"secret {start}"]
+        assert min(item for item in known if isinstance(item, float)) >= start
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
+    chance, clock, events, queued = random.Random(seed), VideoClock(), [], []
+    clock.advance(0)
+
+    class Throat:
+        rate, prepared = 100, {}  # noqa: RUF012
+
+        def __call__(self, text):
+            return [0] * (len(text) * 7)
+
+        def play(self, samples, rate):
+            start = max([clock.now(), *(end for _, end in queued)])
+            queued.append((agent._voice.reply, start + len(samples) / rate))
+            assert all(reply is queued[-1][0] or end <= clock.now() + 1e-6 for reply, end in queued)
+
+        hush = staticmethod(queued.clear)
+
+    late = []  # clauses come back at any later moment
+    mouth = Mouth(Throat(), Throat(), AtOnce(), late.append, pytest.fail, Stages())
+    fall = chance.uniform(0, 50)
+    stream = ScriptedStream(scores=lambda name, t: float(fall < t < fall + 2))
+    worker = InlineWorker(stream, clock)
+    sink = Events("test", events.append)
+    agent = Agent(Config(), worker.submit, clock, sink, mouth=mouth, live=True)
+    for frame in Scene(90).frames():
+        clock.advance(t := frame.t)
+        choices = ["wave", "stop_palm", "thumb_up", "long", "Mm-hm", "Stop", "Goodbye", ""]
+        act = chance.choice(choices) if t < 40 and chance.random() < 0.08 else None
+        gestures = (Gesture(act, t - 1),) if act in choices[:3] else ()
+        agent.on_frame(frame, Sighting(t < 40, gestures, moving=t < 40))
+        if act == "stop_palm":
+            assert agent.state != "speaking" and all(end <= t + 1e-6 for _, end in queued)
+        elif act in choices[3:]:
+            agent.on_speech(Speech(t, t - 1, t - 0.5, act, final=chance.random() < 0.7))
+        while late and chance.random() < 0.5:
+            late.pop(0)()
+        agent.tick()
+        while chance.random() < 0.95 and (result := worker.next_result(t)):
+            agent.on_result(result)
+    assert agent.state == "asleep" and agent.said is None

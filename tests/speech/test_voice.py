@@ -1,9 +1,7 @@
 import os
 import signal
 import sys
-import wave
 
-import numpy as np
 import pytest
 
 from edge_agent.agent.kit import Kit
@@ -11,16 +9,7 @@ from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.errors import InputError
 from edge_agent.speech.piper import Piper
 from tests.agent.stage import Scene, play
-from tests.support import of_type
-
-
-def loudness(path):
-    """A function of a start and an end, in seconds; and the recording's length."""
-    with wave.open(str(path)) as file:
-        rate, samples = file.getframerate(), np.frombuffer(file.readframes(10**9), "<i2") / 32768
-    return lambda a, b: np.abs(samples[round(a * rate) : round(b * rate)]).max(), len(
-        samples
-    ) / rate
+from tests.support import loudness, of_type
 
 
 def test_the_recording_is_on_the_clips_timeline_and_a_palm_ends_it(monkeypatch, piper, tmp_path):

@@ -1,0 +1,78 @@
+"""Everything that a configuration needs from the network, fetched ahead of time."""
+
+import importlib.util
+import ipaddress
+import os
+import re
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import urlsplit
+
+from edge_agent.config import Config
+from edge_agent.export import hub
+from edge_agent.files import cache_dir, new_file
+from edge_agent.memory import embedder
+from edge_agent.models.load import find_bundle
+from edge_agent.speech import piper, whisper
+
+
+def _hub_files(config: Config) -> dict[str, tuple[str, tuple[str, ...]]]:
+    wanted: dict[str, tuple[str, tuple[str, ...]]] = {
+        "the embedder": (embedder.MODEL, embedder.FILES)
+    }
+    if config.voice.enabled and not os.path.isfile(config.voice.name):
+        wanted["the voice"] = piper.VOICES, piper.voice_files(config.voice.name)
+    return wanted
+
+
+def absent(config: Config) -> list[str]:
+    missing = [name for name, files in _hub_files(config).items() if not hub.cached(*files)]
+    missing = [name for name in missing if name != "the embedder" or config.site.facts]
+    if config.voice.enabled and importlib.util.find_spec("piper") is None:
+        missing.append("piper-tts")
+    if config.hearing.enabled and not whisper.exported(whisper.folder_of(config.hearing.model)):
+        missing.append("the recogniser")
+    return missing
+
+
+def fetch(config: Config) -> Iterator[Path]:
+    """Yields each folder once it is ready. The embedder is small, so facts can be added later."""
+    yield find_bundle(config.model.bundle).folder
+    if config.hearing.enabled:
+        yield whisper.prepare(config.hearing.model)[0]
+    for name, files in _hub_files(config).values():
+        yield hub.cached_or_download(name, files)
+
+
+def copy_models(config: Config, home: Path) -> None:
+    """Into the layout of a cache at `home`, without the checkpoints that they were made from."""
+    pairs = []
+    for folder in fetch(config):
+        if cache_dir() in folder.parents:
+            target = home / folder.relative_to(cache_dir().parent)
+            pairs += [(file, target / file.name) for file in folder.iterdir()]
+    for name, files in _hub_files(config).values():
+        snapshot = hub.cached_or_download(name, files)
+        repository = snapshot.parent.parent
+        for file in (repository / "refs/main", *(snapshot / file for file in files)):
+            pairs.append((file, home / "huggingface/hub" / file.relative_to(repository.parent)))
+    for source, target in pairs:
+        with new_file(target) as draft:
+            shutil.copyfile(source, draft)
+
+
+def network_needs(config: Config) -> list[str]:
+    """Beyond loopback, in the words of systemd's IPAddressAllow."""
+    source = config.camera.source
+    # Who will connect, where a command goes and what a name resolves to cannot be known.
+    needs = ["any"] if config.staff.command or not config.page.on_loopback else []
+    for address in re.findall(r"\w+://[^\s\"'!]+", source):
+        try:
+            host = urlsplit(address).hostname or "localhost"
+            host = "127.0.0.1" if host == "localhost" else host
+            needs += [] if ipaddress.ip_address(host).is_loopback else [host]
+        except ValueError:
+            needs.append("any")
+    needs += ["any"] if re.search(r"\b(udp|tcp\w+|ndi|srt)src\b", source) else []
+    return ["any"] if "any" in needs else needs
