@@ -109,9 +109,7 @@ def test_talk_that_is_not_for_the_kiosk_leaves_it_asleep(talk, visitor, options)
 def test_stop_gets_no_answer_and_a_spoken_goodbye_ends_the_visit(talk, visitor):
     said = [(0.5, QUESTION), (4, "Please stop talking."), (7.5, "Thank you, goodbye.")]
     events = talk(19, [(t, visitor(text)) for t, text in said])
-    assert of_type(events, "reply", "task") == [("answer",), ("termination",)], of_type(
-        events, "heard", "text"
-    )
+    assert of_type(events, "reply", "task") == [("answer",), ("termination",)]
     assert of_type(events, "state", "state")[-1] == ("asleep",)
 
 
