@@ -24,13 +24,21 @@ class Model:
     parts: Parts | None = None  # what the stream runs on, for the profiler
 
 
+def _in_cache(name: str) -> bool:
+    return hub.is_hub_name(name) and not os.path.exists(os.path.expanduser(name))
+
+
+def bundle_folder(name: str) -> Path:
+    """Where `find_bundle` looks, whether or not anything is there yet."""
+    if _in_cache(name):
+        return cache_dir() / "bundles" / name.replace("/", "--")
+    return Path(os.path.expanduser(name))
+
+
 def find_bundle(name: str) -> Bundle:
     """`name` is a folder, or a hub name that is exported into the user's cache on first use."""
-    folder = Path(os.path.expanduser(name))
-    if os.path.exists(folder) or not hub.is_hub_name(name):
-        return Bundle(folder)
-    folder = cache_dir() / "bundles" / name.replace("/", "--")
-    if not folder.exists():
+    folder = bundle_folder(name)
+    if _in_cache(name) and not folder.exists():
         with locked(folder.parent):
             if not folder.exists():  # another process may have made it while we waited
                 return export(name, folder)

@@ -9,6 +9,7 @@ from edge_agent.arrays import Array, Floats, Picture
 from edge_agent.timing import Stopwatch
 
 _CELLS = (128, 128)  # each about four of the encoder's pixels wide: a distant finger still shows
+_SAMPLED = (512, 512)  # first, since averaging every pixel of a large frame is slow
 # Shares of the picture's contrast, so that a dark room is not taken for a still one.
 _ANY_CELL, _MEAN = 0.03, 0.005
 
@@ -31,7 +32,7 @@ class Lookout:
 
     def __call__(self, picture: Picture) -> Floats:
         with self._time("preprocess"):
-            cells = cv2.resize(picture, _CELLS, interpolation=cv2.INTER_AREA)
+            cells = cv2.resize(cv2.resize(picture, _SAMPLED), _CELLS, interpolation=cv2.INTER_AREA)
             last = self._last
             if self._skip and last and last[0] == picture.shape and _alike(cells, last[1]):
                 with self._time("encoder"):  # every frame reports every stage

@@ -53,7 +53,7 @@ def _time_model(timer: Timer, job: Job) -> tuple[Power, Ratios]:
     ms = timer.ms
     power = power_of(readings, statistics.fmean(ms["frame"]) / 1000)
     overhead = paired(ms["frame"], ms["bare"])
-    for _ in rounds(1, 5, 4):
+    for _ in rounds(1, min(most, 5), 4):
         timer.stepwise()
     for _ in rounds(math.ceil(least / 2), math.ceil(most / 2), 12):
         timer.frame()

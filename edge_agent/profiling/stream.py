@@ -53,6 +53,7 @@ class Timer:
         self._encoder = self.model.parts.graphs["vision"]
         self._prepare = family_of(bundle).encoders(bundle.manifest.settings)["vision"].prepare
         self._pictures, self._picture = cycle(pictures), pictures[0]
+        self._call: Call | None = None
         self.watches, self.backends = watches, self.model.parts.backends
         self.ms: dict[str, list[float]] = defaultdict(list)
 
@@ -61,14 +62,15 @@ class Timer:
         start = time.perf_counter()
         happened = list(self._stream.see(self._picture, watches=self.watches))
         self.ms["frame"].append((time.perf_counter() - start) * 1000)
+        self._call = self._decoder.last_call
         saw = next(what for what in happened if isinstance(what, Saw))
         for stage, ms in saw.ms.items():
             self.ms[stage].append(ms)
         return saw
 
     def _rewound(self) -> Call:
-        """The decoder's last call, with the cache as it was before it."""
-        call = self._decoder.last_call
+        """The last frame's call to the decoder, with the cache as it was before it."""
+        call = self._call
         assert call is not None
         self._decoder.remove(call.start, self._decoder.length)
         return call
