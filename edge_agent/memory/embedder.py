@@ -11,15 +11,15 @@ from edge_agent.export import hub
 
 MODEL = "Xenova/all-MiniLM-L6-v2"
 WIDTH = 384
-_FILES = ("onnx/model.onnx", "tokenizer.json")
+FILES = ("onnx/model.onnx", "tokenizer.json")
 _LONGEST = 256  # tokens; the model was trained on no more
 
 
 class Embedder:
     def __init__(self) -> None:
-        folder = hub.cached_or_download(MODEL, _FILES)
-        self._model = OnnxModel(folder / _FILES[0])
-        self._tokenizer = Tokenizer.from_file(str(folder / _FILES[1]))
+        folder = hub.cached_or_download(MODEL, FILES)
+        self._model = OnnxModel(folder / FILES[0])
+        self._tokenizer = Tokenizer.from_file(str(folder / FILES[1]))
         self._tokenizer.no_padding()
         self._tokenizer.enable_truncation(_LONGEST)
 
