@@ -29,6 +29,18 @@ def test_the_documented_example_holds_every_default(tmp_path):
         assert all(f"{key}:" in example for key in (section if isinstance(section, dict) else ()))
 
 
+@pytest.mark.parametrize(
+    "facts",
+    [
+        "\n    - 'lift: left'\n    - Open at 9:30.",
+        "\n    - lift: left\n    -\n    - Open at 9:30.",
+        " |\n    lift: left\n\n    Open at 9:30.",
+    ],
+)
+def test_facts_as_people_write_them(tmp_path, facts):
+    assert load(tmp_path, f"site:\n  facts:{facts}").site.facts == ("lift: left", "Open at 9:30.")
+
+
 def test_shipped_recipes_load():
     assert read_yaml(ROOT / "calib/default.yaml", Recipe) == Recipe()
     assert read_yaml(ROOT / "calib/careful.yaml", Recipe).keep_float == 0.25

@@ -6,6 +6,7 @@ from edge_agent.agent import meanings, overheard
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
 from edge_agent.agent.eyes import Eyes
+from edge_agent.agent.floor import Floor, visitors_words
 from edge_agent.agent.messages import (
     Ask,
     Failed,
@@ -31,9 +32,7 @@ from edge_agent.speech.blocks import Blocks
 from edge_agent.speech.ear import Listening, Speech
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
-_FACING_LASTS_S = 1.0
 _SLOW_FRAME_S, _LONGEST_LAG_S = 0.3, 6.0
-_HOLD_FRAMES_S = 5.0  # at most, of a visitor's turn
 
 
 class Agent:
@@ -65,7 +64,8 @@ class Agent:
         self._watcher = Watcher(config, thresholds or {}, gated=gated)
         self._gated, self._awake = gated, not gated
         self._woke_at = self._active_at = 0.0
-        self._slept_at = self._faced_at = self._turn_began = self._answered_at = -float("inf")
+        self._floor = Floor(config.hearing)
+        self._answered_at = -float("inf")  # by a model that heard the sound itself
         self._seconds = Blocks(SAMPLE_RATE)
         self._persona = config.site.persona  # until the model has been told it in this visit
         self._last_heard = self._last_said = ""
@@ -83,8 +83,7 @@ class Agent:
     def listening(self) -> Listening:
         if self._task is not None:
             return Listening.OVER_VOICE
-        faced = self._clock.now() - self._faced_at <= _FACING_LASTS_S
-        heeding = self._awake or (faced and self._config.hearing.wakes)
+        heeding = self._awake or self._floor.is_faced(self._clock.now())
         return Listening.QUIET if heeding else Listening.OFF
 
     @property
@@ -102,8 +101,7 @@ class Agent:
         t = frame.t
         frame = self.eyes.take(frame, sighting)
         if sighting is not None:
-            if sighting.landmarks is not None and sighting.landmarks.facing:
-                self._faced_at = t
+            self._floor.see(t, sighting)
             for gesture in sighting.gestures:
                 self._on_gesture(gesture, frame)
             if sighting.somebody or self._task:
@@ -114,7 +112,7 @@ class Agent:
         looking = (self._awake or watches) and self._task != "termination"
         suspicious = self._watcher.suspicious
         # A slow model would still be busy with the frame when the question reaches it.
-        if self._voice.lag > _SLOW_FRAME_S and t - self._turn_began < _HOLD_FRAMES_S:
+        if self._voice.lag > _SLOW_FRAME_S and self._floor.is_taken(t):
             looking = looking and suspicious
         if looking and self.eyes.wants(t, awake=self._awake, suspicious=suspicious):
             self._voice.send(Show(frame, watches=watches), t)
@@ -128,36 +126,29 @@ class Agent:
                     self._voice.send(Play(second), t)
 
     def on_speech(self, speech: Speech) -> None:
-        text, t = speech.text, max(speech.t, self._clock.now())
-        heeded = self.listening is not Listening.OFF or (
-            self._config.hearing.wakes and self._faced_at >= speech.began
-        )
-        self._turn_began = speech.began if heeded and not speech.final else -float("inf")
-        # What was said to the last visitor's goodbye does not begin a new visit.
-        if not heeded or speech.began < self._slept_at or self._task == "termination":
+        t, task = max(speech.t, self._clock.now()), self._task
+        listening = self.listening is not Listening.OFF
+        if not self._floor.heeds(speech, listening=listening) or task == "termination":
             return
         own = self._voice.said_during(speech.began, speech.ended)
-        if not text:
-            if self._hears and not (self._awake or own or speech.final):
-                self._wake(t)  # the model must be awake to hear the rest
-            return
-        asked = self._task is None and self._last_said.rstrip().endswith("?")
-        text = overheard.without_echo(text, own)
-        if not text or (overheard.is_backchannel(text, over_voice=bool(own)) and not asked):
+        if self._hears and not (self._awake or task or own or speech.final):
+            self._wake(t)  # the model must be awake to hear the rest
+        asked = task is None and self._last_said.rstrip().endswith("?")
+        if not (text := visitors_words(speech.text, own, asked=asked)):
             return
         self._active_at = t
-        answered = self._answered_at > speech.began  # by a model that heard the sound itself
-        if self._task is not None and not answered:
-            if not self._awake:  # they are answering a warning
-                self._wake(t)
+        # People cry out when somebody falls, and that must not silence the warning.
+        unanswered = self._answered_at <= speech.began and task != "anomaly"
+        if task is not None and (unanswered or overheard.is_stop(text)):
             self._interrupt("voice", t)
-        if speech.final:
-            self._events("heard", t, text=text, ended=round(speech.ended, 3), ms=speech.ms)
-            if overheard.is_goodbye(text):
-                if self._awake and self._gated and self.eyes.newest is not None:
-                    self._say_goodbye("voice", t, [])
-            elif not (answered or overheard.is_stop(text)):
+        if not speech.final:
+            return
+        self._events("heard", t, text=text, ended=round(speech.ended, 3), ms=speech.ms)
+        if unanswered and not overheard.is_stop(text):
+            if not overheard.is_goodbye(text):
                 self._reply_to(t, text)
+            elif self._awake and self._gated:
+                self._say_goodbye("voice", t, [])
 
     def on_text(self, t: float, text: str, answer: str | None = None) -> None:
         """Given an `answer`, that is said in place of the model's."""
@@ -208,10 +199,9 @@ class Agent:
             self._on_own_reply(what.task, request.t)
         elif isinstance(what, Refused):
             self._events("fault", request.t, part="model", message=what.message)
-            leaving = self._task == "termination"
-            self._voice.drop()
-            if leaving:
-                self._sleep(request.t)
+            # The others end as a reply with no words does, with their script or advice.
+            if self._task not in ("anomaly", "wake", "termination"):
+                self._voice.drop()
         else:
             self._voice.take(result)
         self._announce(self._clock.now())
@@ -325,7 +315,8 @@ class Agent:
 
     def _sleep(self, t: float) -> None:
         self._awake, self._waiting = False, None
-        self._slept_at, self._persona = t, self._config.site.persona
+        self._persona = self._config.site.persona
+        self._floor.visitor_left(t)
         self._voice.forget()
         self._last_heard = self._last_said = ""
         self.eyes.forget()

@@ -132,7 +132,8 @@ class Voice:
             self._mouth.hush()
         begun = [Piece(p.text, p.start, min(p.end, now)) for p in self._lately if p.start <= now]
         self._lately = deque(begun, self._lately.maxlen)
-        if reply.opener and not reply.started:
+        # Staff must hear of a warning even if it was stopped before its first word.
+        if (reply.opener or reply.task == "anomaly") and not reply.started:
             reply.text, reply.by = reply.opener, "script"
             self._report(
                 reply, round((min([now, *(p.start for p in reply.pieces)]) - reply.t) * 1e3)

@@ -127,7 +127,7 @@ def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
     clock.advance(0)
 
     class Throat:
-        rate, prepared = 100, {}  # noqa: RUF012
+        rate, prepared = 100, {}
 
         def __call__(self, text):
             return [0] * (len(text) * 7)

@@ -3,6 +3,7 @@
 import pytest
 
 from edge_agent.config import SHIPPED_WATCHES, Config
+from edge_agent.errors import InputError
 from edge_agent.gate.sighting import Pointing
 from tests.agent.stage import LONG, Scene, ScriptedStream, play
 from tests.support import of_type
@@ -143,3 +144,13 @@ def test_a_question_about_what_is_pointed_at_is_asked_of_that_region(monkeypatch
         (task,)
     ]
     assert (stream.shape[1] < 15) == (task == "reference")
+
+
+def test_a_warning_is_said_even_if_the_model_refuses(monkeypatch):
+    def refuse(*_):
+        raise InputError("too long")
+
+    stream = scoring(3, 99)
+    stream.react = refuse
+    events = play(monkeypatch, Scene(9, moving=during(0, 5)), stream)
+    assert of_type(events, "reply", "task", "by", "text") == [("anomaly", "script", ADVICE)]

@@ -137,3 +137,14 @@ def test_backchannels(text):
 )
 def test_the_agents_own_words_are_taken_out(heard, left):
     assert overheard.without_echo(heard, ANSWER) == left
+
+
+def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
+    stream = ScriptedStream(scores=lambda name, t: float(t > 3))
+    events = talk(
+        10, [(0.3, visitor("Good morning.")), (5, visitor("Help me, please!"))], stream=stream
+    )
+    assert of_type(events, "reply", "task")[-1] == ("anomaly",)
+    assert len(of_type(events, "heard")) == 2 and ("voice",) not in of_type(
+        events, "interrupted", "cause"
+    )

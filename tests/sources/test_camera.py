@@ -170,7 +170,7 @@ def test_the_csi_pipeline_has_the_form_that_a_jetson_takes(watch, tmp_path, monk
     launcher = tmp_path / "gst-launch-1.0"
     wanted = "-v nvarguscamerasrc sensor-id=1 ! video/x-raw(memory:NVMM),width=1280,height=720,"
     launcher.write_text(
-        f'#!/bin/bash\n[[ -z $DISPLAY && $* == "{wanted}framerate=30/1 ! nvvidconv ! "* ]] || exit\n'
+        f'#!/bin/bash\n[[ -z $DISPLAY && $* == "{wanted}framerate=30/1 ! nvvidconv "* ]] || exit\n'
         'exec /usr/bin/gst-launch-1.0 -v videotestsrc is-live=true "${@:8}"\n'
     )
     launcher.chmod(0o755)
