@@ -1,13 +1,11 @@
 """Multiple choice: putting the question, and reading a reply as a person would."""
 
 import re
+import string
 from collections.abc import Sequence
-from string import ascii_uppercase as LETTERS
 
-__all__ = ["LETTERS", "chosen", "question_with"]
-
+LETTERS = string.ascii_uppercase
 _ASK_FOR_LETTER = "Give only the letter of the right option."
-_ALONE = r"(?<![\w'-])({})(?![\w'-])"
 
 
 def question_with(question: str, lines: Sequence[str], between: str = "\n") -> str:
@@ -15,31 +13,35 @@ def question_with(question: str, lines: Sequence[str], between: str = "\n") -> s
     return f"{question.strip()}\n{between.join(lines)}\n{_ASK_FOR_LETTER}"
 
 
-def _plain(text: str) -> str:
-    return " ".join(re.findall(r"\w+", text.casefold()))
+def _words(text: str) -> str:
+    """With a space at each end, so that `in` finds whole words."""
+    return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
+
+
+def _by_text(text: str, options: Sequence[str]) -> str | None:
+    """Of "blue" and "dark blue", a reply that has both means the longer."""
+    quoted = [_words(option) for option in options if _words(option) in _words(text)]
+    quoted = [words for words in quoted if words.strip()]
+    longest = max(quoted, key=len, default=None)
+    if longest is None or any(words not in longest for words in quoted):
+        return None
+    return LETTERS[[*map(_words, options)].index(longest)]
 
 
 def chosen(reply: str | None, options: Sequence[str]) -> str | None:
     """The letter that a reply gives or whose text it repeats. None if it has none, or several."""
-    text, letters = (reply or "").strip(), f"[{LETTERS[: len(options)]}]"
+    text, letter = (reply or "").strip(), f"[{LETTERS[: len(options)]}]"
     if not (text and options):
         return None
-    same = [LETTERS[n] for n, option in enumerate(options) if _plain(option) == _plain(text)]
-    labelled = re.match(rf"\W*({letters})(?:\W*$|[.):]\s)", text, re.I)
-    if same and not labelled:
-        return same[0]
-    # "A" may be an article, so it counts only where no lower-case word follows it.
-    named = set(re.findall(_ALONE.format(f"(?!A (?!or |and |is )[a-z]){letters}"), text))
-    if labelled and (
-        len(named) < 2 or not re.search(r"\b(or|and)\s+\W?[A-Z]\b|\n\W?[A-Z]\W", text)
-    ):
-        return labelled[1].upper()
+    if opening := re.match(rf"\W*({letter})(?:\W*$|[.):]\s(.*))", text, re.I | re.S):
+        first, rest = opening[1].upper(), opening[2] or ""
+        own = _words(rest) == _words(options[LETTERS.index(first)])
+        another = re.search(rf"(^|\n|\bor |\band )\W*{letter}([.):]|\W*$)", rest)
+        return first if own or not another else None
+    if _words(text) in map(_words, options):
+        return _by_text(text, options)
+    # "A" is an article where a lower-case word follows it.
+    named = set(re.findall(rf"(?<![\w'-])(?!A (?!or |and |is )[a-z]){letter}(?![\w'-])", text))
     if named:
         return str(named.pop()) if len(named) == 1 else None
-    quoted = [
-        n for n, o in enumerate(options) if _plain(o) and f" {_plain(o)} " in f" {_plain(text)} "
-    ]
-    longest = max(quoted, key=lambda n: len(options[n]), default=None)
-    if longest is None or any(_plain(options[n]) not in _plain(options[longest]) for n in quoted):
-        return None
-    return LETTERS[longest]
+    return _by_text(text, options)

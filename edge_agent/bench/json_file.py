@@ -3,7 +3,8 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+import unicodedata
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -16,7 +17,6 @@ from edge_agent.yaml_file import explain, read_typed_text
 LARGEST_FILE = 64_000_000  # bytes
 DEEPEST = 32
 _SEARCH_DEPTH = 3  # folders below DATA_DIR
-_STRINGS = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"')
 
 
 def _inside(name: str) -> str:
@@ -31,6 +31,22 @@ def _inside(name: str) -> str:
 
 InsidePath = Annotated[str, AfterValidator(_inside)]
 Seconds = Annotated[float, Field(ge=0, le=1e6)]
+
+
+def spelling(name: str) -> str:
+    """Without the case, spaces and punctuation in which people differ."""
+    return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
+
+
+def one_of(names: Iterable[str]) -> AfterValidator:
+    known = {spelling(name): name for name in names}
+
+    def named(given: str) -> str:
+        if spelling(given) not in known:
+            raise ValueError(f"should be one of {', '.join(known.values())}")
+        return known[spelling(given)]
+
+    return AfterValidator(named)
 
 
 def place(folder: Path, name: str) -> Path:
@@ -48,18 +64,19 @@ _Row = TypeVar("_Row", bound=BaseModel)
 
 
 def _parse(text: str, where: object) -> Any:
+    too_deep = InputError(f"{where}: has over {DEEPEST} levels; check that it is the right file")
     try:
         content = json.loads(text)
     except RecursionError:
-        content = None
+        raise too_deep from None
     except ValueError as error:
         raise InputError(f"{where}: is not valid JSON ({error}); correct it") from error
-    depth = 0
-    for bracket in re.findall(r"[][{}]", _STRINGS.sub("", text)):
-        depth += 1 if bracket in "[{" else -1
-        if depth > DEEPEST:
-            raise InputError(f"{where}: has over {DEEPEST} levels; check that it is the right file")
-    return content
+    level: list[Any] = [[content]]
+    for _ in range(DEEPEST + 1):
+        members = (m for box in level for m in (box.values() if isinstance(box, dict) else box))
+        if not (level := [member for member in members if isinstance(member, list | dict)]):
+            return content
+    raise too_deep
 
 
 def read_json(path: Path) -> Any:
@@ -109,9 +126,9 @@ def find_file(folder: Path, *names: str) -> Path | None:
 
 def json_files(folder: Path) -> Iterator[tuple[Path, Any]]:
     """Those in a folder of predictions, whatever their names, but for our own results."""
-    for path in sorted(folder.glob("*.json")):
-        if path.name != "results.json" and not path.name.startswith("."):
-            yield path, read_json(path)
+    for path in sorted(folder.glob("[!.]*.json")):
+        if not (isinstance(content := read_json(path), dict) and "benchmark" in content):
+            yield path, content
 
 
 def write_json(path: Path, content: object) -> None:

@@ -127,7 +127,7 @@ class Judge:
 
     def rule(self, briefs: Sequence[Brief]) -> list[Ruling | None]:
         rulings = []
-        with bar("Judging", len(briefs)) as advance:
+        with bar(f"Judging {len(briefs)} texts", len(briefs)) as advance:
             for rubric, material in briefs:
                 rulings.append(self._rule(rubric, rubric.messages(material)))
                 advance(1)

@@ -43,7 +43,7 @@ class Result:
             for event in record.events:
                 for stage, ms in event.get("ms", {}).items():
                     readings[stage].append(ms)
-                if event.get("latency_ms") is not None:
+                if event.get("latency_ms") is not None and event.get("by") != "script":
                     stage = "first_token" if event["type"] == "reply" else "interruption"
                     readings[stage].append(event["latency_ms"])
         return dict(readings)

@@ -1,7 +1,6 @@
 """Plays any benchmark's cases, one by one, and carries on where an earlier run stopped."""
 
 import base64
-import re
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from edge_agent.agent.events import Event, Events, Sink
 from edge_agent.bench.case import Answer, Benchmark, Case, Record, by_subtask
 from edge_agent.bench.journal import appending, read_journal
+from edge_agent.bench.json_file import spelling
 from edge_agent.bench.video import Video
 from edge_agent.errors import InputError
 from edge_agent.memory.keyframes import to_jpeg
@@ -23,10 +23,6 @@ if TYPE_CHECKING:
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 70
 
 
-def _spelling(name: str) -> str:
-    return re.sub(r"[\W_]+", "", name.casefold())
-
-
 def select(
     cases: Sequence[Case[Any]], subtasks: Sequence[str], limit: int | None
 ) -> list[Case[Any]]:
@@ -35,7 +31,7 @@ def select(
         meant = {
             subtask
             for subtask, (first, *_) in groups.items()
-            if _spelling(name) in (_spelling(subtask), _spelling(first.code))
+            if spelling(name) in (spelling(subtask), spelling(first.code))
         }
         if not meant:
             known = ", ".join(dict.fromkeys(group[0].code for group in groups.values()))

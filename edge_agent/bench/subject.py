@@ -71,7 +71,8 @@ class Subject:
     @cached_property
     def _for_the_paper(self) -> Config:
         needed = self.frames * _POSITIONS_A_FRAME + POSITIONS_FOR_TEXT
-        return self.config.with_model(context=max(self.config.model.context, needed))
+        context = max(self.config.model.context, needed)
+        return self.config.with_model(context=context, skip_unchanged=False)
 
     @cached_property
     def model(self) -> Model:

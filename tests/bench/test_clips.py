@@ -100,3 +100,5 @@ def test_the_benchmark_from_end_to_end(cli, smol, tmp_path):
         "wave": 0.5,
     }
     assert results["replies"]["wave"]["found"] == 1 and results["model"]["family"] == "smolvlm"
+    again = json.loads(cli("score", "clips", tmp_path, tmp_path / "out", "--json").out)
+    assert again == results

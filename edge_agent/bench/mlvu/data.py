@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 from pydantic import Field, model_validator
 
@@ -17,6 +18,7 @@ from edge_agent.bench.json_file import (
     checked,
     find_file,
     listed,
+    one_of,
     place,
     read_json,
     read_rows,
@@ -66,14 +68,12 @@ class _Key(Row):
 class Asked(_Key):
     video: InsidePath
     duration: Seconds
-    question: str = Field(min_length=1)
-    question_type: str
+    question: str  # one in the dev set is empty
+    question_type: Annotated[str, one_of(CODES)]
     candidates: list[str] = Field(default_factory=list, max_length=len(LETTERS))
 
     @model_validator(mode="after")
     def _complete(self) -> "Asked":
-        if self.question_type not in CODES:
-            raise ValueError(f"question_type should be one of {', '.join(CODES)}")
         if CODES[self.question_type] not in GENERATED and len(self.candidates) < 2:
             raise ValueError("candidates should list the options")
         return self
@@ -81,8 +81,9 @@ class Asked(_Key):
     @property
     def right_letters(self) -> list[str]:
         """An answer may be among the options twice, or not at all."""
-        found = [LETTERS[n] for n, option in enumerate(self.candidates) if option == self.answer]
-        return found or [x for x in LETTERS[: len(self.candidates)] if x == self.answer]
+        answer, options = (self.answer or "").strip(), [text.strip() for text in self.candidates]
+        found = [LETTERS[index] for index, option in enumerate(options) if option == answer]
+        return found or [letter for letter in LETTERS[: len(options)] if letter == answer]
 
 
 @dataclass(frozen=True)

@@ -200,7 +200,7 @@ def score(cases: Sequence[Case[Asked]], scoring: Scoring, split: str) -> Scores:
     marks = [*(number(row["score"]) for row in texts.values()), number(figures["g_avg"])]
     whole = Table(
         "Averages",
-        ["", "M-Avg, %", "95 % interval", *GENERATED, "G-Avg"],
+        ["", "M-Avg, %", "95 % interval", *GENERATED, "G-Avg, of 10"],
         [["This run", percent(figures["m_avg"]), span(figures["m_avg_interval"]), *marks]],
         [
             ["Chance", percent(mean(row["chance"] for row in averaged)), "", "", "", ""],
@@ -213,7 +213,7 @@ def score(cases: Sequence[Case[Asked]], scoring: Scoring, split: str) -> Scores:
                 number(_GPT_4O[split][1]),
             ],
         ],
-        f"M-Avg needs all {len(averaged)} multiple-choice tasks. Texts are judged out of 10.",
+        f"M-Avg needs all {len(averaged)} multiple-choice tasks. Texts need --judge.",
     )
     by_duration = "Pooled over tasks, whose mix changes with length; not the paper's time ladder."
     tables = [

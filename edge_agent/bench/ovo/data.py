@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,7 @@ from edge_agent.bench.json_file import (
     checked,
     find_file,
     listed,
+    one_of,
     place,
     read_json,
 )
@@ -31,9 +32,7 @@ _YES_OR_NO = "Answer Yes or No."
 
 class _Any(Row):
     id: int
-    task: Literal[
-        "EPM", "ASI", "HLD", "OCR", "ACR", "ATR", "STU", "FPD", "OJR", "REC", "SSR", "CRR"
-    ]
+    task: Annotated[str, one_of(GROUP_OF)]
     video: InsidePath
 
 

@@ -31,7 +31,8 @@ def prompt_of(asked: Choice, earlier: Sequence[Choice]) -> str:
 
 
 def _vigil(asked: Proactive) -> Vigil:
-    end, told = asked.due + _WATCHED_PAST_S, f"You were told: {asked.question.strip()}\n"
+    end = max(asked.at, asked.due + _WATCHED_PAST_S)
+    told = f"You were told: {asked.question.strip()}\n"
     return Vigil(
         asked.at,
         end,

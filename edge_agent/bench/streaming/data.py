@@ -7,11 +7,20 @@ from functools import reduce
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import AfterValidator, Field, field_validator, model_validator
+from pydantic import AfterValidator, Field
 
 from edge_agent.bench.case import Case
 from edge_agent.bench.choices import LETTERS
-from edge_agent.bench.json_file import InsidePath, Row, checked, find_file, listed, place, read_json
+from edge_agent.bench.json_file import (
+    InsidePath,
+    Row,
+    checked,
+    find_file,
+    listed,
+    one_of,
+    place,
+    read_json,
+)
 from edge_agent.errors import InputError
 
 GROUPS = {
@@ -65,16 +74,9 @@ Stamp = Annotated[str, AfterValidator(_stamp)]
 
 
 class Asked(Row):
-    task_type: str
-    question: str = Field(min_length=1)
+    task_type: Annotated[str, one_of(CODES)]
+    question: str
     time_stamp: Stamp
-
-    @field_validator("task_type")
-    @classmethod
-    def _known(cls, task: str) -> str:
-        if task.strip() not in CODES:
-            raise ValueError("should be one of the 18 tasks, such as 'Object Recognition'")
-        return task.strip()
 
     @property
     def at(self) -> int:
@@ -83,7 +85,7 @@ class Asked(Row):
 
 class Choice(Asked):
     options: list[str] = Field(min_length=2)
-    answer: str = Field(pattern="^[A-D]$")
+    answer: Annotated[str, one_of(LETTERS[:_SHOWN])]
 
     @property
     def lines(self) -> list[str]:
@@ -99,12 +101,6 @@ class Proactive(Asked):
     @property
     def due(self) -> int:
         return seconds(self.ground_truth_time_stamp)
-
-    @model_validator(mode="after")
-    def _in_order(self) -> "Proactive":
-        if self.due < self.at:
-            raise ValueError("ground_truth_time_stamp should not be before time_stamp")
-        return self
 
 
 class _Entry(Row):

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import Annotated
 
 from pydantic import Field, field_validator, model_validator
 
@@ -15,6 +15,7 @@ from edge_agent.bench.json_file import (
     Seconds,
     checked,
     find_file,
+    one_of,
     place,
     read_lines,
 )
@@ -59,8 +60,8 @@ class Word(Row):
 class Sample(Row):
     clip_id: str
     conversation_id: str
-    bucket: Literal["perception", "generation"]
-    dynamic_type: str
+    bucket: Annotated[str, one_of(["perception", "generation"])]
+    dynamic_type: Annotated[str, one_of(name for name, _ in DYNAMICS)]
     dynamic_start_s: Seconds
     dynamic_end_s: Seconds
     duration_s: float = Field(gt=0, le=3600)

@@ -71,5 +71,6 @@ def tables(figures: Mapping[str, Any]) -> list[Table]:
                 *(judged(*baseline) for baseline in baselines),
                 *([name, "", "", "", row[0], ""] for name, row in _PUBLISHED.items()),
             ],
+            "These need --judge. Published rows were judged by GPT-4o with other prompts.",
         ),
     ]

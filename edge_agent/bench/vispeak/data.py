@@ -4,11 +4,12 @@ import os
 import re
 import unicodedata
 from pathlib import Path
-from typing import Any, Literal
+from typing import Annotated, Any
 
 from pydantic import Field, field_validator, model_validator
 
 from edge_agent.bench.case import Case
+from edge_agent.bench.choices import LETTERS
 from edge_agent.bench.json_file import (
     InsidePath,
     Row,
@@ -16,6 +17,7 @@ from edge_agent.bench.json_file import (
     checked,
     find_file,
     listed,
+    one_of,
     place,
     read_json,
 )
@@ -36,7 +38,7 @@ MARGIN_S = 2.0  # after a cue's end, in which a reply is still in time
 
 
 class Turn(Row):
-    speaker: Literal["human", "gpt"] = Field(alias="from")
+    speaker: Annotated[str, one_of(["human", "gpt"])] = Field(alias="from")
     value: str
     time: Seconds
     timespan: tuple[float, Seconds] | None = None
@@ -94,7 +96,7 @@ class Timed(_Clip):
 
 class Pointed(_Clip):
     questions: str = Field(min_length=1)
-    ans: str = Field(pattern=r"^[A-Z]$")
+    ans: Annotated[str, one_of(LETTERS)]
     ans_full: str = ""
 
     @property

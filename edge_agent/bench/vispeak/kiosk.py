@@ -10,6 +10,7 @@ from edge_agent.bench.case import Answer, Case, relay
 from edge_agent.bench.subject import Subject
 from edge_agent.bench.video import Video
 from edge_agent.bench.vispeak.data import Pointed, Timed
+from edge_agent.models.vispeak.live import LiveStream
 from edge_agent.sources.source import Frame
 
 _ASKED_FOR = ("answer", "reference")
@@ -65,6 +66,10 @@ def play(case: Case[Any], video: Video, subject: Subject, events: Events) -> Ans
     excerpt = _Excerpt(video, case.row.start, case.row.video_end_time)
     history, typed = _lead_in(case, excerpt)
     responses: list[Event] = []
+    if case.code == "VI" and typed and isinstance(stream := subject.model.stream, LiveStream):
+        # Its head can break off only a reply that it is still writing.
+        stream.dictate(typed[0][1], case.row.scripted or "")
+        typed = [typed[0][:2]]
 
     def record(event: Event) -> None:
         relay(events, excerpt.offset, event)

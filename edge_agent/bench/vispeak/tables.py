@@ -63,7 +63,7 @@ def _text_table(figures: Mapping[str, Any]) -> Table:
         for name, row in TABLE_6.items()
     ]
     note = (
-        "Only replies that came in time are judged. Published rows were judged by GPT-4o with "
+        "With --judge, replies that came in time are judged; published ones were, by GPT-4o with "
         "other prompts. VR is five times its accuracy, and needs no judge."
     )
     return Table("Text score, of 5", ["", *CODES.values(), "All", "Overall"], ours, others, note)

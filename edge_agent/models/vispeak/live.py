@@ -1,7 +1,7 @@
 """ViSpeak on a stream that has no end and no known future (docs/vispeak.md)."""
 
 from collections import deque
-from collections.abc import Generator, Iterator
+from collections.abc import Generator, Iterator, Sequence
 
 import numpy as np
 
@@ -32,6 +32,7 @@ class LiveStream:
         self._threshold = parts.config.threshold or network.threshold
         self.own_head: Head | None = Head(_SCORE, WINDOW, self._threshold)
         self._limit = min(parts.config.max_reply_tokens or _REPLY_TOKENS, parts.capacity // 4)
+        self._dictated: tuple[str, list[int]] = "", []
         self._context.begin(Kind.SYSTEM)
         network.step(network.text(SYSTEM_PROMPTS["vispeak"]), (), ())
         self.reset()
@@ -46,6 +47,7 @@ class LiveStream:
         self._look.forget()
         self._next: list[int] = []  # the agent's tokens at the next positions; after them, silence
         self._draft: Draft | None = None
+        self._script: deque[int] = deque()  # what the open reply is made to say
         self._reply_start: tuple[Mark, int] | None = None  # of the last reply, and its marker
         self._window: deque[float] = deque(maxlen=WINDOW)
 
@@ -76,7 +78,12 @@ class LiveStream:
 
     def ask(self, text: str) -> Iterator[Happening]:
         yield from self._take_text(text, self._limit)
-        yield from self._start(self._tokens.to_text)
+        (question, script), self._dictated = self._dictated, ("", [])
+        yield from self._start(self._tokens.to_text, script=script if question in text else ())
+
+    def dictate(self, question: str, answer: str) -> None:
+        """When next asked `question`, write `answer`. Unlike with `told`, it may break that off."""
+        self._dictated = question, [*self._tokens.vocabulary.encode(answer), self._tokens.end]
 
     def told(self, question: str, answer: str) -> None:
         given = [self._tokens.to_text, *self._tokens.vocabulary.encode(answer)]
@@ -137,7 +144,12 @@ class LiveStream:
         return output.hidden[0] if len(rest) > 1 else hidden, int(output.logits[-1].argmax())
 
     def _start(
-        self, marker: int, task: str | None = None, *, at_once: bool = True
+        self,
+        marker: int,
+        task: str | None = None,
+        *,
+        at_once: bool = True,
+        script: Sequence[int] = (),
     ) -> Iterator[Happening]:
         """`task` is given when the model, not the agent, decided to speak."""
         self._context.promote()
@@ -148,6 +160,7 @@ class LiveStream:
         self._next, self._draft = [marker], Draft(self._tokens.vocabulary)
         self._window.clear()
         self._armed &= marker != self._tokens.to_sight
+        self._script = deque(script)
         if task is not None:
             yield Began(task)
         if at_once:
@@ -158,6 +171,8 @@ class LiveStream:
     ) -> Iterator[Happening]:
         """Act on the token that the model chose in mid-reply."""
         tokens = self._tokens
+        if self._script and not (token == tokens.to_sight and draft.ids):
+            token = self._script.popleft()
         if token in tokens.markers and draft.ids:
             task = "interruption" if token == tokens.to_sight else "answer"
             yield from self._start(token, task, at_once=at_once)
