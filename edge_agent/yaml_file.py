@@ -112,7 +112,9 @@ def explain(error: ValidationError, model: type[BaseModel]) -> tuple[_Place, str
     if first["type"] == "model_type":
         return place, f"{key or 'the file'} should hold `key: value` lines; check the indentation"
     value = first["input"]
-    given = f" is {value!r:.60}, but" if isinstance(value, str | int | float) else ""
+    # An error reaches the journal, where a token or a camera's password must not.
+    shown = isinstance(value, str | int | float) and not key.endswith(("token", "camera.source"))
+    given = f" is {value!r:.60}, but" if shown else ""
     rule = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
     return place, f"{key}{given} {rule[0].lower()}{rule[1:].split(', unable')[0]}".strip()
 

@@ -41,6 +41,13 @@ def test_facts_as_people_write_them(tmp_path, facts):
     assert load(tmp_path, f"site:\n  facts:{facts}").site.facts == ("lift: left", "Open at 9:30.")
 
 
+def test_a_lone_box_is_a_list_of_one_and_a_bad_token_is_not_repeated(tmp_path):
+    assert load(tmp_path, "gate: {ignore: [0, 0, 1, 0.5]}").gate.ignore == ((0, 0, 1, 0.5),)
+    with pytest.raises(InputError, match="at least 16 characters") as refusal:
+        load(tmp_path, "page: {token: hunter2}")
+    assert "hunter2" not in str(refusal.value)
+
+
 def test_shipped_recipes_load():
     assert read_yaml(ROOT / "calib/default.yaml", Recipe) == Recipe()
     assert read_yaml(ROOT / "calib/careful.yaml", Recipe).keep_float == 0.25

@@ -254,7 +254,8 @@ class Agent:
                 self._last_heard = ""
                 self._react("gesture", reaction, [frame])
         elif not self._awake:
-            frames = self.eyes.frames_of(gesture.began, frame)
+            slow = self._voice.lag > _SLOW_FRAME_S  # then each further frame is a long silence
+            frames = [frame] if slow else self.eyes.frames_of(gesture.began, frame)
             self._interrupt("wave", now)
             self._wake(now)
             opening = prompts.greeting_opening if self._live else ""

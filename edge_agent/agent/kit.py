@@ -23,7 +23,7 @@ class Kit:
 
 
 def load_recogniser(config: Config, *, model_hears: bool) -> Recogniser | None:
-    words = not model_hears if config.hearing.words == "auto" else config.hearing.words
+    words = not model_hears if config.hearing.words is None else config.hearing.words
     wanted = config.hearing.enabled and words
     return Recogniser(config.hearing, config.model.threads) if wanted else None
 

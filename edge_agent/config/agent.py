@@ -1,8 +1,8 @@
 """The sections that shape the agent's behaviour: `gate`, `agent`, `prompts` and `watches`."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, Field, field_validator
 
 from edge_agent.config.text import LONGEST_TEXT, Text
 from edge_agent.yaml_file import Section
@@ -23,6 +23,12 @@ class GateConfig(Section):
     palm_hold_s: float = Field(default=0.25, ge=0.1, le=5)
     zone: Box = WHOLE
     ignore: tuple[Box, ...] = Field(default=(), max_length=32)
+
+    @field_validator("ignore", mode="before")
+    @classmethod
+    def _one_box(cls, given: Any) -> Any:
+        lone = isinstance(given, list) and given and not isinstance(given[0], list | tuple)
+        return [given] if lone else given
 
 
 class AgentConfig(Section):

@@ -2,10 +2,11 @@
 
 import ipaddress
 import shlex
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from edge_agent.config.model import Device
 from edge_agent.config.text import LONGEST_TEXT, Text
 from edge_agent.yaml_file import Section
 
@@ -16,6 +17,10 @@ Token = Annotated[str, Field(min_length=16, max_length=200, pattern=r"^[A-Za-z0-
 
 def _listed(given: Any) -> Any:
     return [given] if isinstance(given, str) else given
+
+
+def _unless_auto(given: Any) -> Any:
+    return None if str(given).lower() == "auto" else given
 
 
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
@@ -40,10 +45,10 @@ class CameraConfig(Section):
 class HearingConfig(Section):
     enabled: bool = True
     microphone: str = Field(default="", max_length=200)
-    words: bool | Literal["auto"] = "auto"
+    words: Annotated[bool | None, BeforeValidator(_unless_auto)] = None
     model: Text = "openai/whisper-base"
     language: Annotated[str, Field(max_length=10)] = "en"
-    device: Literal["auto", "cpu", "cuda"] = "auto"
+    device: Annotated[Device, BeforeValidator(lambda given: str(given).lower())] = "auto"
     echo_cancellation: bool = True
     wakes: bool = True
     end_s: float = Field(default=0.7, ge=0.3, le=5)

@@ -17,6 +17,7 @@ from edge_agent.config import Config
 from edge_agent.gate.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
 from edge_agent.speech.ear import AtOnce
+from edge_agent.speech.piper import Piper
 from edge_agent.speech.playout import Playout
 from edge_agent.speech.resample import resample
 from tests.agent.stage import Scene, ScriptedStream
@@ -32,6 +33,13 @@ class Room(Playout):
         self.add(resample(samples, rate, 16_000))
 
     hush = Playout.clear
+
+
+@pytest.fixture
+def piper(piper):
+    """A new one, which always sounds the same."""
+    with closing(Piper(Config().voice)) as fresh:
+        yield fresh
 
 
 @pytest.fixture
@@ -109,6 +117,7 @@ def test_talk_that_is_not_for_the_kiosk_leaves_it_asleep(talk, visitor, options)
 def test_stop_gets_no_answer_and_a_spoken_goodbye_ends_the_visit(talk, visitor):
     said = [(0.5, QUESTION), (4, "Please stop talking."), (7.5, "Thank you, goodbye.")]
     events = talk(19, [(t, visitor(text)) for t, text in said])
+    assert [text[-4:] for (text,) in of_type(events, "heard", "text")] == ["pen?", "ing.", "bye."]
     assert of_type(events, "reply", "task") == [("answer",), ("termination",)]
     assert of_type(events, "state", "state")[-1] == ("asleep",)
 

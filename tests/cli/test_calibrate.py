@@ -1,10 +1,11 @@
 import shutil
+import subprocess
 
 import pytest
 
 from edge_agent.models import quantise
 from edge_agent.models.bundle import Bundle
-from tests.support import TINY, noise, of_type, write_clip
+from tests.support import TINY, command, eventually, noise, of_type, write_clip
 
 CLIPS = sorted((TINY / "clips").iterdir())
 
@@ -63,3 +64,13 @@ def test_a_bad_result_or_bad_input_changes_nothing(cli, folder, tmp_path, monkey
     )
     done = cli("calibrate", CLIPS[0], "--model", folder)
     assert done.status == 1 and "is unchanged" in done.err and contents(folder) == before
+
+
+def test_a_killed_calibration_leaves_the_bundle_as_it_was(cli, folder):
+    before = contents(folder)
+    with subprocess.Popen(command("calibrate", *CLIPS, "--model", folder)) as child:
+        eventually(lambda: list(folder.glob("vision.*-1.*")), lambda: None)
+        child.kill()
+    assert {name: contents(folder)[name] for name in before} == before
+    assert cli("calibrate", CLIPS[0], "--model", folder).status == 0
+    assert set(contents(folder)) == {"bundle.yaml", *Bundle(folder).manifest.files}

@@ -172,3 +172,11 @@ def test_a_load_that_runs_out_of_memory_twice(monkeypatch):
     monkeypatch.setattr(serve, "load_model", load)
     monkeypatch.setattr(serve, "_RETRY_S", 0)
     assert serve._load(Config().model) == "model"
+
+
+def test_a_disk_that_cannot_be_written_costs_only_the_log(rig, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", "/proc/none")
+    kiosk = rig({"service": {"event_log": "/proc/none/events.jsonl"}})
+    assert "cannot be written" in kiosk.fault("event_log")
+    kiosk.ask("hello")
+    assert len(of_type(kiosk.events, "fault")) == 1 and kiosk.page.access.operator_token

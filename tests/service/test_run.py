@@ -47,8 +47,8 @@ def test_a_day_in_the_life_of_the_service(start, tmp_path):
     assert reload("page: {title: One}")[0] == "One"
     title, health = reload("page: {titel: Two}")
     assert title == "One" and "unknown key 'page.titel'" in health["faults"]["config"]
-    title, health = reload("page: {title: Three}\nhearing: {words: true, model: /no/such}")
-    assert title == "One" and "/no/such" in health["faults"]["config"]
+    title, health = reload(f"page: {{title: Three, host: 192.0.2.1, token: {'x' * 16}}}")
+    assert title == "One" and "cannot listen on" in health["faults"]["config"]
     assert reload("page: {title: Four}") == ("Four", {"status": "ok", "stalled": [], "faults": {}})
 
     kiosk.get("/say", '{"text": "Please list some words."}')
