@@ -3,6 +3,7 @@
 import os
 import platform
 import re
+import statistics
 import subprocess
 import sys
 import time
@@ -14,8 +15,11 @@ from pathlib import Path
 import av
 
 from edge_agent.arrays import Picture
-from edge_agent.config import usable_cores
+from edge_agent.config import ModelConfig, usable_cores
 from edge_agent.sources.clip import Clip
+
+# Every frame is encoded, however often a benchmark shows the same one.
+ON_CPU = ModelConfig(encoder_device="cpu", decoder_device="cpu", skip_unchanged=False)
 
 
 @dataclass(frozen=True)
@@ -63,12 +67,20 @@ def write_clip(path: Path, pictures: Iterable[Picture], rate: int) -> None:
         container.mux(stream.encode())
 
 
+def spread(ms: Sequence[float]) -> str:
+    digits = 0 if min(ms) >= 100 else 1
+    return (
+        f"{statistics.median(ms):,.{digits}f} ms ({min(ms):,.{digits}f} to {max(ms):,.{digits}f})"
+    )
+
+
 @dataclass(frozen=True)
 class Target:
     name: str
-    value: float
+    value: float | None  # None if it cannot be run here
     at_least: float = -float("inf")
     at_most: float = float("inf")
+    beside: str = ""  # the times behind the figure, and its accuracy
 
 
 def judge(targets: Sequence[Target]) -> int:
@@ -76,12 +88,17 @@ def judge(targets: Sequence[Target]) -> int:
     missed = 0
     print(f"\n{machine()}")
     for target in targets:
-        met = target.at_least <= target.value <= target.at_most
-        missed += not met
+        met = target.value is not None and target.at_least <= target.value <= target.at_most
+        missed += target.value is not None and not met
         bound = (
             f"at least {target.at_least:g}"
             if target.at_least > -float("inf")
             else f"at most {target.at_most:g}"
         )
-        print(f"{'met   ' if met else 'MISSED'}  {target.name}: {target.value:.6g} ({bound})")
+        if target.value is None:
+            print(f"NOT RUN  {target.name} ({bound})")
+        else:
+            print(f"{'met    ' if met else 'MISSED '}  {target.name}: {target.value:.6g} ({bound})")
+        for line in target.beside.splitlines():
+            print(f"           {line}")
     return int(missed > 0)

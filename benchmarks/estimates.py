@@ -6,7 +6,7 @@ python -m benchmarks.estimates
 import math
 from dataclasses import dataclass
 
-# Shares of the peak that published runs on Jetsons reach; docs/profiles.md gives them.
+# Shares of the peak that published runs on Jetsons reach; docs/profiles.md says more.
 _ARITHMETIC_SHARE, _BANDWIDTH_SHARE = 0.25, 0.4
 _FRAME_FIXED_MS, _STEP_FIXED_MS = 20, 5  # on the processor: preprocessing, and launching kernels
 _MARGIN = 1.5  # from a typical time to a budget for the 95th percentile

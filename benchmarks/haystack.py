@@ -1,7 +1,7 @@
 """Makes a long recording out of short clips, with needles hidden in it at seeded times."""
 
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import cycle, islice
 from pathlib import Path
@@ -58,9 +58,10 @@ def pictures_of(path: Path, size: tuple[int, int], start: float = 0) -> list[Pic
     ]
 
 
-def _hay(shots: Sequence[Sequence[Picture]], seed: int) -> Iterator[Picture]:
+def hay(footage: Path, size: tuple[int, int], seed: int) -> Iterator[Picture]:
     """Each showing has its own framing, light and handedness, so that none is a mere repeat."""
-    random = np.random.default_rng(seed)
+    files = sorted(file for pattern in _PLAN["hay"] for file in footage.glob(pattern))
+    shots, random = [pictures_of(file, size) for file in files], np.random.default_rng(seed)
     while True:
         shot = shots[random.integers(len(shots))]
         height, width = shot[0].shape[:2]
@@ -75,13 +76,12 @@ def _hay(shots: Sequence[Sequence[Picture]], seed: int) -> Iterator[Picture]:
 
 
 def write(path: Path, footage: Path, seconds: int, seed: int, size: tuple[int, int]) -> None:
-    files = sorted(file for pattern in _PLAN["hay"] for file in footage.glob(pattern))
-    hay = _hay([pictures_of(file, size) for file in files], seed)
+    filler = hay(footage, size, seed)
     hidden: dict[int, Picture] = {}
     for needle, row in zip(needles(seconds, seed), _PLAN["needles"], strict=True):
         shot = cycle(pictures_of(footage / needle.file, size, row.get("from", 0)))
         hidden |= enumerate(islice(shot, NEEDLE_S * RATE_HZ), round(needle.start * RATE_HZ))
-    pictures = (hidden[n] if n in hidden else next(hay) for n in range(seconds * RATE_HZ))
+    pictures = (hidden[n] if n in hidden else next(filler) for n in range(seconds * RATE_HZ))
     draft = path.with_name(f"partial-{path.name}")
     write_clip(draft, pictures, RATE_HZ)
     draft.replace(path)

@@ -1,24 +1,21 @@
-"""Streams 1,000 frames through the tiny ViSpeak, and compares the last with earlier ones.
-
-python -m benchmarks.long_stream
-"""
+"""Streams 10,000 frames through the tiny ViSpeak, and times it in turns with one at its 100th."""
 
 import resource
-import statistics
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-from benchmarks.common import Target, judge
-from edge_agent.config import ModelConfig
+from benchmarks.common import ON_CPU, Target, spread
+from edge_agent.arrays import Picture
 from edge_agent.models.build import export
 from edge_agent.models.load import open_model
-from edge_agent.models.stream import Began
+from edge_agent.models.stream import Began, Stream
+from edge_agent.profiling.stream import timed
 from edge_agent.sources.clip import Clip
 
 _TINY = Path(__file__).parent.parent / "tests/data/vispeak-tiny"
-_FRAMES, _STRETCH = 1000, 200
+_YOUNG, _OLD = 100, 10_000
+_SCENE = 10  # frames, while it ages; every timed frame is a new scene
+_STRETCH = 96  # frames; the cache fills and is cut back several times within it
 
 
 def _resident_mb() -> float:
@@ -26,34 +23,36 @@ def _resident_mb() -> float:
     return pages * resource.getpagesize() / 1e6
 
 
-def main() -> int:
+def _picture(clip: str) -> Picture:
+    return next(f.picture for f in Clip(str(_TINY / f"clips/{clip}.mp4")).frames() if f.t >= 3)
+
+
+def ageing() -> list[Target]:
+    config = ON_CPU.model_copy(update={"context": 2048, "skip_unchanged": True})
+    quiet = [_picture("plain"), _picture("red")]  # neither draws a reply
+
+    def show(stream: Stream, scene: int) -> float:
+        return timed(lambda: list(stream.see(quiet[scene % 2])))
+
     with tempfile.TemporaryDirectory() as folder:
         bundle = export(str(_TINY / "checkpoint"), Path(folder) / "bundle")
-        stream = open_model(bundle, ModelConfig(context=6200)).stream
-        pictures = [frame.picture for frame in Clip(str(_TINY / "clips/green.mp4")).frames()]
-        plain, green = pictures[:10], pictures[15]
-        ms, memory = [], []
-        for index in range(_FRAMES):
-            start = time.perf_counter()
-            list(stream.see(plain[index % len(plain)]))
-            ms.append((time.perf_counter() - start) * 1000)
-            memory.append(_resident_mb())
-        reacts = Began("proactive") in stream.see(green)
-    # The cache fills during the first hundred frames, so the early stretch starts after them.
-    early, late = slice(100, 100 + _STRETCH), slice(-_STRETCH, None)
-    for name, stretch in (("101 to 300", early), ("801 to 1,000", late)):
-        print(
-            f"Frames {name}: {statistics.median(ms[stretch]):.1f} ms, {max(memory[stretch]):.1f} MB"
-        )
-    slower = statistics.median(ms[late]) / statistics.median(ms[early])
-    return judge(
-        [
-            Target("reacts to a green shape", reacts, at_least=1),
-            Target("time a frame, late over early", slower, at_most=1.1),
-            Target("memory, late over early", max(memory[late]) / max(memory[early]), at_most=1.01),
-        ]
-    )
-
-
-if __name__ == "__main__":
-    sys.exit(main())
+        young, old = (open_model(bundle, config).stream for _ in "12")
+        for index in range(_YOUNG):
+            show(young, index // _SCENE)
+            show(old, index // _SCENE)
+        early_mb = _resident_mb()
+        for index in range(_YOUNG, _OLD):
+            show(old, index // _SCENE)
+        late_mb = _resident_mb()
+        pairs = [(show(young, index), show(old, index)) for index in range(_STRETCH)]
+        reacts = Began("proactive") in list(old.see(_picture("green")))
+    early, late = zip(*pairs, strict=True)
+    beside = f"from the 100th: {spread(early)}; from the 10,000th: {spread(late)}"
+    ratio, memory = round(sum(late) / sum(early), 3), f"{early_mb:.0f} MB, then {late_mb:.0f} MB"
+    return [
+        Target("the 10,000th frame over the 100th", ratio, at_most=1.1, beside=beside),
+        Target(
+            "memory then, over before", round(late_mb / early_mb, 3), at_most=1.01, beside=memory
+        ),
+        Target("it then still reacts to a green shape", reacts, at_least=1),
+    ]

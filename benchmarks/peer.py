@@ -20,7 +20,10 @@ class Peer:
         torch.set_num_threads(usable_cores())
         folder = Path(name)
         if not folder.is_dir():
-            folder = hub.download(name, ["config.json", "*.json", "model*.safetensors"])
+            folder = hub.download(
+                name, ["config.json", "*.json", "merges.txt", "model*.safetensors"]
+            )
+        self.folder = folder
         self.model = AutoModelForImageTextToText.from_pretrained(folder, dtype=torch.float32).eval()
         self._tokenizer = AutoTokenizer.from_pretrained(folder)
         # One tile, as for video. Its default of up to 17 tiles would flatter us.

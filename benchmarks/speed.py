@@ -1,71 +1,65 @@
-"""Times one frame and one question, up to the first token, in turns with Transformers.
+"""Every speed target, with its peers in the same run and its accuracy beside it.
 
-python -m benchmarks.speed CLIP... [--checkpoint NAME]
+python -m benchmarks.speed CLIP... [--labelled DATA_DIR] [--only ROW...] [--vispeak-7b BUNDLE]
 """
 
 import argparse
-import statistics
 import sys
-import time
-from collections import defaultdict
+from collections.abc import Callable
+from pathlib import Path
 
+from benchmarks import frames, long_stream, same_results
 from benchmarks.common import Target, judge, middle_picture, run_program
-from edge_agent.config import DEFAULT_MODEL, ModelConfig
-from edge_agent.models.load import find_bundle, load_model
-from edge_agent.models.stream import Saw
+from edge_agent.config import DEFAULT_MODEL
+from edge_agent.models.load import find_bundle
+from edge_agent.models.quantise import release_memory
 
-_ROUNDS = 12
-_SETTLE_S = 0.3  # lets one side's idle threads stop spinning before the other side starts
+_ROWS = ("memory", "peers", "watches", "overhead", "gpu", "long", "results")
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("clips", nargs="+")
-    parser.add_argument("--checkpoint", default=DEFAULT_MODEL, help="a hub name")
+    add = parser.add_argument
+    add("clips", nargs="+", help="the middle frame of each is used")
+    add("--checkpoint", default=DEFAULT_MODEL, help="a hub name")
+    add("--labelled", type=Path, metavar="DATA_DIR", help="clips with labels.json, for `results`")
+    add("--vispeak-7b", type=Path, metavar="BUNDLE", help="for `gpu`, in place of making one")
+    add("--only", nargs="+", choices=_ROWS, default=_ROWS, metavar="ROW", help=", ".join(_ROWS))
     options = parser.parse_args()
-    # Before PyTorch is loaded, because a child's peak memory starts from its parent's.
-    replay = run_program(
-        "replay", options.clips[0], "--model", options.checkpoint, "--say", "1:What do you see?"
-    )
-    from benchmarks.peer import QUESTION, Peer
-
     pictures = [middle_picture(clip) for clip in options.clips]
-    bundle = str(find_bundle(options.checkpoint).folder)
-    model = load_model(ModelConfig(bundle=bundle, encoder_device="cpu", decoder_device="cpu"))
-    peer = Peer(options.checkpoint)
-    for _ in range(2):
-        peer.run(pictures[0], QUESTION)
-    ms: dict[str, list[float]] = defaultdict(list)
-    for index in range(_ROUNDS):
-        picture = pictures[index % len(pictures)]
-        time.sleep(_SETTLE_S)
-        start = time.perf_counter()
-        int(peer.run(picture, QUESTION).logits.argmax())
-        ms["Transformers"].append((time.perf_counter() - start) * 1000)
+    bundle = find_bundle(options.checkpoint)
 
-        model.stream.reset()
-        time.sleep(_SETTLE_S)
-        start = time.perf_counter()
-        (saw,) = model.stream.see(picture)
-        seen = time.perf_counter()
-        next(model.stream.ask(QUESTION))
-        ms["edge-agent"].append((time.perf_counter() - start) * 1000)
-        if isinstance(saw, Saw):
-            for stage, value in saw.ms.items():
-                ms[f"  {stage}"].append(value)
-        ms["  question"].append((time.perf_counter() - seen) * 1000)
-    print(f"\n{model.about}")
-    median = {name: statistics.median(values) for name, values in ms.items()}
-    for name, values in ms.items():
-        print(
-            f"{name:14} median {median[name]:7.0f} ms, from {min(values):.0f} to {max(values):.0f}"
-        )
-    return judge(
-        [
-            Target("times as fast", median["Transformers"] / median["edge-agent"], at_least=3.5),
-            Target("replay's peak memory, GB", replay.peak_gb, at_most=2),
-        ]
-    )
+    def memory() -> list[Target]:
+        model = ("--model", bundle.folder, "--profile", "cpu")
+        cost = run_program("replay", options.clips[0], *model, "--say", "1:What do you see?")
+        return [Target("replay's peak memory, GB", round(cost.peak_gb, 2), at_most=2)]
+
+    # These two load PyTorch. `memory` goes first, because a child's peak starts from its parent's.
+    def peers() -> list[Target]:
+        from benchmarks.first_token import against_peers
+
+        return against_peers(bundle, options.checkpoint, pictures)
+
+    def gpu() -> list[Target]:
+        from benchmarks.gpu_frame import against_upstream
+
+        return against_upstream(options.vispeak_7b)
+
+    rows: dict[str, Callable[[], list[Target]]] = {
+        "memory": memory,
+        "peers": peers,
+        "watches": lambda: frames.watches(bundle, pictures),
+        "overhead": lambda: frames.overhead(bundle, pictures),
+        "gpu": gpu,
+        "long": long_stream.ageing,
+        "results": lambda: same_results.compare(bundle, options.labelled),
+    }
+    status = 0
+    for name in (name for name in _ROWS if name in options.only):
+        status |= judge(rows[name]())
+        sys.stdout.flush()
+        release_memory()
+    return status
 
 
 if __name__ == "__main__":

@@ -39,9 +39,10 @@ def run(options: argparse.Namespace) -> int:
     archivist = Archivist(open_model(bundle, config.model).stream, bundle, config.memory)
     with archivist.index(clip, options.index) as index:
         began = time.perf_counter()
-        found = archivist.recall(index, question)
+        candidates = archivist.recall(index, question)
         recalled = time.perf_counter()
-        answer = "".join(archivist.words(found, question)).strip()
+        found, evidence = archivist.sift(candidates, question)
+        answer = "".join(archivist.words(evidence, question)).strip()
         answered = time.perf_counter()
         facts = index.facts
     if options.json:
@@ -61,7 +62,7 @@ def run(options: argparse.Namespace) -> int:
         }
         print(json.dumps(report, indent=2))
     else:
-        print(f"{plain(answer)}\n\nFrom these moments, the best match first:")
+        print(f"{plain(answer)}\n\nWhere to look, the best match first:")
         for moment in found:
             others = [start for start, end in moment.spans if not start <= moment.t <= end]
             again = ", ".join(map(clock_time, others[:_TIMES_LISTED]))

@@ -5,7 +5,7 @@ from edge_agent.profiling.report import STAGES, Check, Report
 
 
 def _ms(value: float) -> str:
-    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 1 else f"{value:.2f}"
+    return f"{value:,.0f}" if value >= 100 else f"{value:.1f}" if value >= 10 else f"{value:.2f}"
 
 
 def _heading(report: Report) -> str:
@@ -108,7 +108,7 @@ def compare(old: Report, new: Report) -> str:
         for r in (old, new)
     )
     changed = [
-        plain(f"  {key}: {was.get(key)} → {now.get(key)}")
+        plain(f"  {key}: {was.get(key, '-')} → {now.get(key, '-')}")
         for key in was | now
         if was.get(key) != now.get(key)
     ]

@@ -3,7 +3,7 @@
 import os
 from typing import Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from edge_agent.config.text import Text
 from edge_agent.yaml_file import Section
@@ -34,3 +34,11 @@ class ModelConfig(Section):
     audio_tokens: bool = True
     max_reply_tokens: int | None = Field(default=None, ge=1, le=2048)
     threshold: float | None = Field(default=None, gt=0)
+
+    @field_validator(
+        "encoder_device", "encoder_precision", "decoder_device", "cache_precision", mode="before"
+    )
+    @classmethod
+    def _any_case(cls, given: object) -> object:
+        """People write TensorRT, CUDA and Q8_0."""
+        return given.lower() if isinstance(given, str) else given

@@ -11,13 +11,13 @@ from pathlib import Path
 
 from edge_agent.arrays import Picture
 from edge_agent.config.memory import MemoryConfig
-from edge_agent.files import cache_dir
+from edge_agent.files import cache_dir, locked
 from edge_agent.memory import search
 from edge_agent.memory.embedder import MODEL, Embedder
 from edge_agent.memory.index import FORMAT, Facts, Index
 from edge_agent.memory.keyframes import KeyFrames, Moment
 from edge_agent.models.bundle import DECODER, Bundle
-from edge_agent.models.stream import Ended, Happening, Stream, Wrote
+from edge_agent.models.stream import Ended, Happening, Saw, Stream, Wrote
 from edge_agent.progress import bar, note
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import BadSource, Ticker
@@ -26,6 +26,8 @@ _LOOKS_HZ = 2
 # A caption costs seconds, so a short recording gets fewer key frames than the index could hold.
 _FEWEST, _SECONDS_EACH = 16, 5
 _CAPTION_TOKENS = 48
+_RANK_WEIGHS = 0.6  # the search's opinion of a frame, against the model's
+_ANSWERED_FROM = 2  # rivals; with more in view, a small model mixes them up
 _PROBES, _PROBE_BYTES = 64, 16_384
 _CACHE_BYTES = 2e9
 
@@ -90,10 +92,29 @@ class Archivist:
                         advance(1)
             yield index
 
-    def recall(self, index: Index, question: str) -> list[Moment]:
+    def recall(self, index: Index, question: str) -> search.Found:
         meaning, count = self._embed([question])[0], self._config.recalled
         found = search.find(question, meaning, *index.captions(), count, index.facts.video_s)
-        return [replace(moment, jpeg=index.jpeg(moment.t)) for moment in found]
+        return found._replace(moments=[replace(m, jpeg=index.jpeg(m.t)) for m in found.moments])
+
+    def sift(self, found: search.Found, question: str) -> tuple[list[Moment], list[Moment]]:
+        """All the moments, best first, and those of them to answer from.
+
+        Captions miss much, so the model looks at each rival. One with its own head cannot be asked.
+        """
+        if not found.rivals or len(found.moments) <= _ANSWERED_FROM:
+            return found.moments, found.moments
+        ranked = found.moments
+        if self._stream.own_head is None:
+            check = [("shown", f"Does this picture show {search.subject_of(question)}?")]
+            odds = {}
+            for rank, moment in enumerate(ranked, 1):
+                self._stream.reset()
+                seen = self._stream.see(moment.decode(), watches=check)
+                (chance,) = (what.scores["shown"] for what in seen if isinstance(what, Saw))
+                odds[moment] = chance / (1 - chance + 1e-6) / rank**_RANK_WEIGHS
+            ranked = sorted(ranked, key=lambda moment: -odds[moment])
+        return ranked, ranked[:_ANSWERED_FROM]
 
     def words(self, moments: Sequence[Moment], prompt: str) -> Iterator[str]:
         """The model's reply, on seeing the moments in the order in which they happened."""
@@ -118,7 +139,8 @@ class Archivist:
             fault = str(error)
         kept.thin(_FEWEST + int(end / _SECONDS_EACH))
         facts = Facts(identity, end, len(kept.moments), time.perf_counter() - began, fault)
-        return Index.create(path, facts, kept.moments)
+        with locked(path.parent):  # another shard of a benchmark may have got here first
+            return Index.existing(path, identity) or Index.create(path, facts, kept.moments)
 
     def _caption(self, index: Index, t: float) -> None:
         began = time.perf_counter()

@@ -4,14 +4,16 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from edge_agent.arrays import Array, Floats
 from edge_agent.memory.keyframes import Moment
 
-_WORDS_WEIGH = 0.5  # against the cosine of the meanings
-_MARGIN = 0.15  # a frame this far behind the best would only distract the model
+_WORDS_WEIGH = 0.4  # against the cosine of the meanings
+# A caption like many others is near every question, and would crowd out the one that matters.
+_COMMONNESS_WEIGHS, _NEIGHBOURS = 0.75, 10
 _APART_S = 2.0  # frames nearer than this to a better one show the same thing
 _EMPTY = re.compile(
     r"\b(a|an|the|of|in|on|at|to|with|and|or|for|that|this|there|it|its|is|are|was|were|be|has|have|"
@@ -24,11 +26,23 @@ _WHOLE = re.compile(
     rf"(video|recording|film|clip) (is )?about|what happens in {_IT}\W*$)",
     re.I,
 )
+_SEVERAL = re.compile(r"\b(how (many times|often)|occurrences|order|sequence|before|after)\b", re.I)
 _CLOCK = re.compile(r"\b(?:at|around|near) (?:(\d{1,3}):)?(\d{1,3}):([0-5]\d)\b", re.I)
 _EDGE = re.compile(
     rf"\b(?:at|in) the (?:very )?(start|beginning|end)\b(?! of (?!{_IT}))",
     re.I,
 )
+
+
+class Found(NamedTuple):
+    moments: list[Moment]
+    rivals: bool = False  # one is meant, and the likeliest comes first; otherwise all are needed
+
+
+def subject_of(question: str) -> str:
+    """Without its opening words: "Where is the dog?" gives "the dog"."""
+    found = re.search(r"\b(the|a|an)\b.*", question, re.S)
+    return (found[0] if found else question).rstrip("?. ")
 
 
 def stems(text: str) -> set[str]:
@@ -72,11 +86,18 @@ def nearest(moments: Sequence[Moment], t: float) -> Moment:
 def best(moments: Sequence[Moment], scores: Array, count: int) -> list[Moment]:
     chosen: list[Moment] = []
     for index in np.argsort(-scores, kind="stable"):
-        if len(chosen) == count or scores[index] < scores.max() - _MARGIN:
+        if len(chosen) == count:
             break
         if all(abs(moments[index].t - other.t) >= _APART_S for other in chosen):
             chosen.append(moments[index])
     return chosen
+
+
+def _commonness(wholes: Floats) -> Array:
+    """How like its nearest neighbours each caption is."""
+    # Not a matrix product: that would wake BLAS's threads, which spin against the model's.
+    alike = np.sort(np.einsum("ik,jk->ij", wholes, wholes), axis=1)[:, -_NEIGHBOURS - 1 : -1]
+    return np.asarray(alike.sum(axis=1) / _NEIGHBOURS)
 
 
 def find(
@@ -86,12 +107,14 @@ def find(
     vectors: Sequence[Floats],
     count: int,
     length_s: float,
-) -> list[Moment]:
-    """The best first. `vectors` are the meanings of each moment's passages."""
+) -> Found:
+    """`vectors` are the meanings of each moment's passages."""
     if (t := _named_time(question, length_s)) is not None and t <= length_s:
-        return [nearest(moments, t)]
+        return Found([nearest(moments, t)])
     if _WHOLE.search(question):
-        return spread(moments, 2 * count)
+        return Found(spread(moments, 2 * count))
     alike = np.array([(rows[0] @ meaning + (rows @ meaning).max()) / 2 for rows in vectors])
     words = word_scores(question, [moment.text for moment in moments])
-    return best(moments, alike + _WORDS_WEIGH * words, count)
+    common = _commonness(np.array([rows[0] for rows in vectors]))
+    scores = alike + _WORDS_WEIGH * words - _COMMONNESS_WEIGHS * common
+    return Found(best(moments, scores, count), rivals=not _SEVERAL.search(question))

@@ -22,8 +22,7 @@ from edge_agent.models.placement import (
 
 ROOT = Path("/")
 _CACHE_BYTES = {"f32": 4, "f16": 2, "q8_0": 34 / 32}
-# Estimates of what is needed beside the weights, as shares of them. docs/profiles.md sets the
-# sum against what was measured.
+# Estimates of what is needed beside the weights, as shares of them.
 _ENCODER_WORK, _DECODER_WORK = 1.0, 0.05
 _CUDA_ITSELF = 600_000_000  # its context and libraries
 

@@ -22,10 +22,9 @@ def _run(axes: Axes, report: Report, rows: Mapping[str, float], label: str, colo
     axes.hlines(list(shown), median, p99, color=colour)
     axes.plot(p95, list(shown), "|", color=colour, markersize=9)
     axes.plot(median, list(shown), "o", color=colour, label=label)
-    for row, ms in zip(shown, median, strict=True):
-        text = f"{ms:,.0f}" if ms >= 10 else f"{ms:.2g}"
-        place = {"xytext": (-7, 0), "textcoords": "offset points", "ha": "right", "va": "center"}
-        axes.annotate(text, (ms, row), color=colour, fontsize=9, **place)  # type: ignore[arg-type]
+    for row, ms in zip(shown, median, strict=True):  # in the margin, where no mark can hide it
+        text = f"{ms:,.0f} ms" if ms >= 10 else f"{ms:.2g} ms"
+        axes.text(1.01, row, text, color=colour, va="center", transform=axes.get_yaxis_transform())
 
 
 def draw(runs: Mapping[str, Report], path: Path) -> None:
@@ -56,7 +55,6 @@ def draw(runs: Mapping[str, Report], path: Path) -> None:
                 label=f"budget, {label}",
             )
     axes.set(xscale="log", ylim=(len(names) - 0.5, -0.5))
-    axes.set_xlim(left=axes.get_xlim()[0] / 2)
     axes.set_xlabel(
         "milliseconds: the dot is the median, the tick the 95th, the line's end the 99th"
     )
@@ -67,6 +65,6 @@ def draw(runs: Mapping[str, Report], path: Path) -> None:
         f"{run.model.partition('@')[0]} on {run.board}\nholds {run.frame_rate_hz:g} frames a second"
     )
     axes.set_title(title, parse_math=False)
-    figure.legend(loc="outside lower center", ncols=2, frameon=False)
+    figure.legend(loc="outside lower center", ncols=3 if len(runs) == 1 else 2, frameon=False)
     with new_file(path) as draft:
         figure.savefig(draft, format="png", dpi=120)

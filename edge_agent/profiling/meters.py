@@ -5,7 +5,7 @@ import re
 import statistics
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from edge_agent.backends.ggml import free_gpu_memory
@@ -61,6 +61,8 @@ class Memory:
     """Make it before anything is loaded, and read it while everything still is."""
 
     def __init__(self, *, jetson: bool) -> None:
+        with suppress(OSError):  # forget this process's peak so far, which may be a trial's
+            Path("/proc/self/clear_refs").write_text("5")
         self._jetson = jetson
         self._available = _available()
         self._gpu = None if jetson else free_gpu_memory()

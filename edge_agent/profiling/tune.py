@@ -126,13 +126,13 @@ def write_profile(
     model = config.model.model_dump(exclude_unset=True, exclude_none=True) | kept
     if os.path.exists(config.model.bundle):  # the file may be read from anywhere
         model["bundle"] = os.path.abspath(config.model.bundle)
-    others = base.model_dump(exclude_unset=True)["budgets"] if base.budgets else {}
+    stated = base.model_dump(mode="json", exclude_unset=True)
     content = {
         "version": FORMAT,
         "about": f"Tuned on {report.board}" + f" in {report.power.mode}" * bool(report.power.mode),
         "model": model,
-        "gate": {"rate_hz": config.gate.rate_hz},
-        "agent": {"frame_rate_hz": config.agent.frame_rate_hz},
-        "budgets": others | {report.family: budget | {"memory_gb": memory}},
+        "gate": stated.get("gate", {}) | {"rate_hz": config.gate.rate_hz},
+        "agent": stated.get("agent", {}) | {"frame_rate_hz": config.agent.frame_rate_hz},
+        "budgets": stated.get("budgets", {}) | {report.family: budget | {"memory_gb": memory}},
     }
     write_text(path, yaml.safe_dump(content, sort_keys=False, allow_unicode=True))

@@ -50,7 +50,7 @@ def test_a_pc_that_asks_for_nothing_takes_whatever_it_was_set_up_with(configured
 
 
 def test_a_jetson_insists_on_its_gpu_and_the_users_keys_win(configured):
-    model = configured("model: {context: 4096, encoder_device: auto}", board="orin-nx").model
+    model = configured("model: {context: 4096, encoder_device: Auto}", board="orin-nx").model
     assert (model.context, model.encoder_device) == (4096, "auto")  # though both are the defaults
     assert (model.decoder_device, model.threads) == ("cuda", 4)
 

@@ -34,7 +34,8 @@ class Mlvu:
         with subject.archivist.index(video) as index, backlog.timing(video.length):
             if index.facts.fault:
                 raise BadSource(index.facts.fault)
-            moments = sorted(subject.archivist.recall(index, row.question), key=lambda m: m.t)
+            found = subject.archivist.recall(index, row.question)
+            moments = sorted(subject.archivist.sift(found, row.question)[1], key=lambda m: m.t)
             show_afresh(stream, (Frame(m.t, m.decode) for m in moments), events)
         return asked(stream, prompt, "answer", video.length, backlog, events)
 

@@ -61,7 +61,7 @@ _TRAINING = {
 }
 
 
-def _vocabulary() -> tuple[list[str], list[str]]:
+def _vocabulary(tokens: int) -> tuple[list[str], list[str]]:
     """Bytes, the merges that make each reserved string one token, and filler words."""
     to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
     entries = dict.fromkeys(sorted(pre_tokenizers.ByteLevel.alphabet()))
@@ -70,12 +70,12 @@ def _vocabulary() -> tuple[list[str], list[str]]:
         word = to_bytes(text)[0][0]
         for end in range(1, len(word)):
             entries[word[: end + 1]] = merges[f"{word[:end]} {word[end]}"] = None
-    filler = [f"Ġw{number}" for number in range(_TOKENS - len(entries) - 2)]
+    filler = [f"Ġw{number}" for number in range(tokens - len(entries) - 2)]
     return [*entries, *filler], list(merges)
 
 
-def write_7b(folder: Path) -> None:
-    entries, merges = _vocabulary()
+def write_7b(folder: Path, tokens: int | None = None) -> None:
+    entries, merges = _vocabulary(tokens or _TOKENS)
     files = {
         "config.json": json.dumps(_MAIN),
         "vocab.json": json.dumps({entry: index for index, entry in enumerate(entries)}),
