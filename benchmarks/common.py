@@ -9,13 +9,13 @@ import sys
 import time
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from pathlib import Path
 
 import av
 
-from edge_agent.arrays import Picture
+from edge_agent.arrays import Floats, Picture
 from edge_agent.config import ModelConfig, usable_cores
+from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.sources.clip import Clip
 
 # Every frame is encoded, however often a benchmark shows the same one.
@@ -55,16 +55,29 @@ def middle_picture(clip: str) -> Picture:
     )
 
 
-def write_clip(path: Path, pictures: Iterable[Picture], rate: int) -> None:
+def write_clip(
+    path: Path,
+    pictures: Iterable[Picture],
+    fps: int,
+    sound: Floats | None = None,
+    *,
+    rate: int = SAMPLE_RATE,
+    layout: str = "mono",
+) -> Path:
+    """`sound` is at 16 kHz, and is stored at `rate`."""
     with av.open(str(path), "w") as container:
-        stream = container.add_stream(
-            "libx264", Fraction(rate), {"preset": "ultrafast", "crf": "18"}
-        )
+        video = container.add_stream("libx264", fps, options={"preset": "ultrafast", "crf": "18"})
+        audio = None if sound is None else container.add_stream("aac", rate, layout=layout)
         for index, picture in enumerate(pictures):
             if index == 0:
-                stream.height, stream.width = picture.shape[:2]
-            container.mux(stream.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
-        container.mux(stream.encode())
+                video.height, video.width = picture.shape[:2]
+            container.mux(video.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
+        container.mux(video.encode())
+        if audio is not None and sound is not None:
+            frame = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
+            frame.sample_rate, frame.pts = SAMPLE_RATE, 0
+            container.mux([*audio.encode(frame), *audio.encode()])
+    return path
 
 
 def spread(ms: Sequence[float]) -> str:

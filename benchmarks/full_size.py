@@ -62,7 +62,7 @@ def main() -> int:
     if not (checkpoint / INDEX).exists():
         write_checkpoint(checkpoint)
     export = run_program("export", checkpoint, "--out", bundle)
-    write_clip(clip, map(patterns.picture, range(4)), rate=1)
+    write_clip(clip, map(patterns.picture, range(4)), fps=1)
     # Random weights never end a reply, and their head is no judge of when to start one.
     config = folder / "config.yaml"
     config.write_text("model: {max_reply_tokens: 8, threshold: 3, context: 6200}")

@@ -15,9 +15,9 @@ from unittest.mock import patch
 
 import numpy as np
 
-from benchmarks.common import Target, judge, spread
+from benchmarks.common import Target, judge, spread, write_clip
 from benchmarks.sound_card import Device, SoundDevice
-from benchmarks.visits import write_footage, write_visit
+from benchmarks.visits import write_visit
 from edge_agent.agent.clock import WallClock
 from edge_agent.agent.events import Event
 from edge_agent.config import Config, usable_cores
@@ -88,7 +88,7 @@ def _gestures(folder: Path, visits: int) -> list[Target]:
     pictures = (sample.draw(t, _RAISED) if t < 6.5 else empty for t in times)
     # The model is never idle: it is offered ten frames a second, awake or asleep.
     busy = {"agent": {"frame_rate_hz": 10, "empty_s": 1}, "model": {"skip_unchanged": False}}
-    clip = write_footage(folder / "gestures.mp4", pictures, _FPS)
+    clip = write_clip(folder / "gestures.mp4", pictures, _FPS)
     session = Session(clip, {**busy, "site": {"facts": [_HOURS]}})
 
     def ask_for_a_long_answer(event: Event) -> None:

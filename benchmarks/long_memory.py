@@ -18,7 +18,7 @@ def cost(footage: Path, bundle: str, hours: int) -> tuple[float, float]:
     """Peak memory in GB, and the index in MB."""
     with tempfile.TemporaryDirectory() as scratch:
         video, index = Path(scratch, "long.mp4"), Path(scratch, "index.sqlite")
-        write_clip(video, islice(hay(footage, (128, 96), hours), hours * 3600), rate=1)
+        write_clip(video, islice(hay(footage, (128, 96), hours), hours * 3600), fps=1)
         spent = run_program("ask", video, "Who waves?", "--index", index, "--model", bundle)
         return spent.peak_gb, index.stat().st_size / 1e6
 

@@ -25,9 +25,9 @@ from urllib.request import ProxyHandler, build_opener
 
 import numpy as np
 
-from benchmarks.common import Target, judge
+from benchmarks.common import Target, judge, write_clip
 from benchmarks.kiosk import Session
-from benchmarks.visits import RATE, spoken, track, write_footage
+from benchmarks.visits import RATE, spoken, track
 from edge_agent.agent.clock import VideoClock
 from edge_agent.agent.events import Event
 from edge_agent.agent.kit import Kit
@@ -109,7 +109,7 @@ def _browse(page: Page) -> None:
 
 def _visitor(folder: Path) -> list[Picture]:
     raised = ((0.3, 2.3, "wave"), (3.6, 5.0, "palm"))
-    clip = write_footage(folder / "v.mp4", (sample.draw(n / _FPS, raised) for n in range(55)), _FPS)
+    clip = write_clip(folder / "v.mp4", (sample.draw(n / _FPS, raised) for n in range(55)), _FPS)
     return [frame.picture for frame in Clip(str(clip)).frames()]
 
 
@@ -206,7 +206,7 @@ def realtime(folder: Path, minutes: float) -> int:
         [_EMPTY] * ((period - present) * fps),
     )
     sound = track(period, zip((10, 19), asked, strict=True))
-    clip = write_footage(folder / "visit.mp4", pictures, fps, sound, rate=RATE)
+    clip = write_clip(folder / "visit.mp4", pictures, fps, sound, rate=RATE)
     session = Session(clip, {"service": {"event_log": str(folder / "events.jsonl")}})
     session.speaker.played = type(session.speaker.played)(maxlen=1)
     watch, visitors = Watch(), int(minutes * 60 / period)

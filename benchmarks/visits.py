@@ -4,10 +4,10 @@ from collections.abc import Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
 
-import av
 import numpy as np
 
-from edge_agent.arrays import Floats, Picture
+from benchmarks.common import write_clip
+from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.sources import sample
 from edge_agent.speech.piper import Piper
@@ -31,31 +31,6 @@ def track(length_s: float, sounds: Iterable[tuple[float, Floats]]) -> Floats:
     return whole
 
 
-def write_footage(
-    path: Path,
-    pictures: Iterable[Picture],
-    fps: int,
-    sound: Floats | None = None,
-    *,
-    rate: int = RATE,
-    layout: str = "mono",
-) -> Path:
-    """`sound` is at 16 kHz, and is stored at `rate`."""
-    with av.open(str(path), "w") as container:
-        video = container.add_stream("libx264", fps, options={"preset": "ultrafast", "crf": "18"})
-        audio = None if sound is None else container.add_stream("aac", rate, layout=layout)
-        for index, picture in enumerate(pictures):
-            if index == 0:
-                video.height, video.width = picture.shape[:2]
-            container.mux(video.encode(av.VideoFrame.from_ndarray(picture, format="rgb24")))
-        container.mux(video.encode())
-        if audio is not None and sound is not None:
-            frame = av.AudioFrame.from_ndarray(sound[None], format="flt", layout="mono")
-            frame.sample_rate, frame.pts = RATE, 0
-            container.mux([*audio.encode(frame), *audio.encode()])
-    return path
-
-
 def write_visit(
     path: Path,
     length_s: float,
@@ -68,4 +43,4 @@ def write_visit(
     if questions:
         times, texts = zip(*questions, strict=True)
         sound = track(length_s, zip(times, spoken(texts), strict=True))
-    return write_footage(path, pictures, fps, sound)
+    return write_clip(path, pictures, fps, sound)

@@ -7,7 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.visits import RATE, track, write_footage
+from benchmarks.common import write_clip
+from benchmarks.visits import RATE, track
 from edge_agent.agent.overheard import words
 from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import HearingConfig
@@ -40,7 +41,7 @@ def word_error_rate(
             with wave.open(str(data / row["file"])) as file:
                 sound = np.frombuffer(file.readframes(file.getnframes()), "<i2") / np.float32(32768)
             whole, still = track(len(sound) / RATE + 3, [(0.5, sound)]), np.zeros((16, 16, 3), "B")
-            path = write_footage(scratch / "heard.mp4", [still], 1, whole, rate=rate, layout=layout)
+            path = write_clip(scratch / "heard.mp4", [still], 1, whole, rate=rate, layout=layout)
             heard = turns(recognise, np.concatenate(list(Clip(str(path)).sound(RATE))))
             errors += edits(words(" ".join(heard)), words(row["transcript"]))
             total += len(words(row["transcript"]))

@@ -10,7 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from benchmarks.visits import track, write_footage
+from benchmarks import common
+from benchmarks.visits import track
 from edge_agent.config.kiosk import CameraConfig
 from edge_agent.errors import AgentError, InputError
 from edge_agent.sources.camera import Camera, Outputs, Patience, find_camera, without_secrets
@@ -216,7 +217,7 @@ def test_passwords_in_their_usual_places(spec):
 
 
 def test_a_file_is_looped_with_its_sound(watch, tmp_path):
-    path = write_footage(tmp_path / "short.mp4", noise(3), 10, track(0.3, []))
+    path = common.write_clip(tmp_path / "short.mp4", noise(3), 10, track(0.3, []))
     seen = watch("", find_camera(CameraConfig(source=str(path))))
     seen.fresh(8)
     assert (seen.frames[0].picture == seen.frames[3].picture).all() and max(seen.sound) > 0.6
