@@ -93,6 +93,7 @@ class Watch:
                 Target("threads' growth", after[1] - before[1], at_most=0),
                 Target("descriptors' growth", after[2] - before[2], at_most=0),
                 Target(f"stops lost, of {visitors}", lost, at_most=0),
+                Target("stops in mid-speech", self.counts["stops in mid-speech"], visitors / 2),
             ]
         )
 
@@ -109,7 +110,10 @@ def _browse(page: Page) -> None:
 
 def _visitor(folder: Path) -> list[Picture]:
     raised = ((0.3, 2.3, "wave"), (3.6, 5.0, "palm"))
-    clip = write_clip(folder / "v.mp4", (sample.draw(n / _FPS, raised) for n in range(55)), _FPS)
+    pictures = [sample.draw(n / _FPS, raised).copy() for n in range(55)]
+    for picture in pictures:  # the tiny checkpoint takes red for a stop, and would not need the palm
+        picture[picture[..., 0] > 2 * picture[..., 1].astype(int)] = 110
+    clip = write_clip(folder / "v.mp4", pictures, _FPS)
     return [frame.picture for frame in Clip(str(clip)).frames()]
 
 

@@ -13,12 +13,12 @@ from edge_agent.sources import sample
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
 
-VISITOR_VOICE = "en_US-john-medium"
+VISITOR_VOICE = VoiceConfig(name="en_US-john-medium", volume=0.5)
 RATE = 16_000
 
 
-def spoken(texts: Iterable[str], voice: str = VISITOR_VOICE) -> list[Floats]:
-    with closing(Piper(VoiceConfig(name=voice, volume=0.5))) as piper:
+def spoken(texts: Iterable[str]) -> list[Floats]:
+    with closing(Piper(VISITOR_VOICE)) as piper:
         return [resample(piper(text), piper.rate, RATE) for text in texts]
 
 

@@ -7,14 +7,15 @@ from functools import cache
 
 import pytest
 
-from benchmarks.visits import VISITOR_VOICE, spoken
+from benchmarks.visits import VISITOR_VOICE
 from edge_agent.agent.kit import load_voice
 from edge_agent.cli.main import main
 from edge_agent.config import DEFAULT_MODEL, Config
 from edge_agent.export.hub import NotServed
 from edge_agent.models.build import export
 from edge_agent.models.load import find_bundle
-from edge_agent.speech.piper import find_voice
+from edge_agent.speech.piper import Piper
+from edge_agent.speech.resample import resample
 from edge_agent.speech.whisper import Recogniser
 from tests.support import FOOTAGE, TINY, write_smolvlm
 
@@ -75,9 +76,9 @@ def piper():
 
 @pytest.fixture(scope="session")
 def visitor():
-    """Says a text at 16 kHz. A voice's sound depends on what it has said before, so each is new."""
-    served(lambda: find_voice(VISITOR_VOICE))
-    return cache(lambda text: spoken([text])[0])
+    """Says a text at 16 kHz."""
+    with closing(served(lambda: Piper(VISITOR_VOICE))) as voice:
+        yield cache(lambda text: resample(voice(text), voice.rate, 16_000))
 
 
 @pytest.fixture(scope="session")

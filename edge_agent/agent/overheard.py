@@ -7,7 +7,11 @@ _FILLER = r"(m+|h+m+|m+h+m+|u+h+|u+m+|h+u+h+|a+h+|o+h+|e+r+m*|aha|hum|ha)"
 _ASSENT = r"(yeah|yes|yep|ok|okay|right|sure|i see|all right|alright|got it|good|great|cool|wow)"
 _THANKS = r"(thanks|thank you|you)"  # what Whisper makes of a breath, too
 _BACKCHANNEL = re.compile(rf"(({_FILLER}|{_ASSENT})( |$))+")
-_STOP = re.compile(r"((ok|okay|please|no) )*((stop( it| talking)?|be quiet|wait|enough|please) ?)+")
+_STOP = re.compile(
+    r"((ok|okay|please|no) )*((stop( it| talking)?|be quiet|wait|enough|please) ?)+"
+    # Words said over the voice are often misheard at their start.
+    r"|(?!wh|did|do)(\S+ ){0,3}(stop talking|be quiet|shut up)( please| now)?"
+)
 _GOODBYE = re.compile(rf"(({_ASSENT}|{_THANKS}) )*((good ?bye|bye|see you( later)?) ?)+")
 _LONGEST = 60  # characters of any of these
 _ECHO_SHARE, _ECHO_RUN = 0.6, 3

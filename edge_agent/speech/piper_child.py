@@ -10,22 +10,52 @@ import sys
 from typing import BinaryIO
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+_NOISE = 262_147  # values; a prime, and enough for 15 s of speech
+
+
+def _with_fixed_noise(path: str) -> bytes:
+    """The graph, with noise from a table: a text always sounds the same, so replays repeat."""
+    import numpy as np
+    import onnx
+
+    model, nodes = onnx.load(path), []
+    table = np.random.default_rng(0).standard_normal(_NOISE, np.float32)
+    constants = {"table": table, "zero": np.array(0), "one": np.array(1), "end": np.array(_NOISE)}
+    for name, value in constants.items():
+        model.graph.initializer.append(onnx.numpy_helper.from_array(value, f"noise/{name}"))
+    for node in model.graph.node:
+        if node.op_type != "RandomNormalLike":
+            nodes.append(node)
+            continue
+        make, (like,), (out,) = onnx.helper.make_node, node.input, node.output
+        nodes += [
+            make("Size", [like], [f"{out}/size"]),
+            make("Range", ["noise/zero", f"{out}/size", "noise/one"], [f"{out}/count"]),
+            make("Mod", [f"{out}/count", "noise/end"], [f"{out}/places"]),
+            make("Gather", ["noise/table", f"{out}/places"], [f"{out}/flat"]),
+            make("Shape", [like], [f"{out}/shape"]),
+            make("Reshape", [f"{out}/flat", f"{out}/shape"], [out]),
+        ]
+    del model.graph.node[:]
+    model.graph.node.extend(nodes)
+    return bytes(model.SerializeToString())
 
 
 def main(model: str, out: BinaryIO) -> None:
     import onnxruntime
     from piper import PiperConfig, PiperVoice, SynthesisConfig
 
-    onnxruntime.set_seed(1)
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1 if len(os.sched_getaffinity(0)) < 6 else 2
     # Its arena would grow to the longest clause ever said, and stay there.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     with open(f"{model}.json", encoding="utf-8") as file:
         config = PiperConfig.from_dict(json.load(file))
-    session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+    session = onnxruntime.InferenceSession(
+        _with_fixed_noise(model), options, providers=["CPUExecutionProvider"]
+    )
     voice = PiperVoice(session=session, config=config)
-    steady = SynthesisConfig(noise_w_scale=0)  # a phrase always lasts as long, so replays repeat
+    steady = SynthesisConfig(noise_w_scale=0)
     for line in sys.stdin.buffer:
         chunks = voice.synthesize(json.loads(line), steady)
         sound = b"".join(chunk.audio_float_array.tobytes() for chunk in chunks)

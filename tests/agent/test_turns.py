@@ -17,7 +17,6 @@ from edge_agent.config import Config
 from edge_agent.gate.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
 from edge_agent.speech.ear import AtOnce
-from edge_agent.speech.piper import Piper
 from edge_agent.speech.playout import Playout
 from edge_agent.speech.resample import resample
 from tests.agent.stage import Scene, ScriptedStream
@@ -33,13 +32,6 @@ class Room(Playout):
         self.add(resample(samples, rate, 16_000))
 
     hush = Playout.clear
-
-
-@pytest.fixture
-def piper(piper):
-    """A new one, which always sounds the same."""
-    with closing(Piper(Config().voice)) as fresh:
-        yield fresh
 
 
 @pytest.fixture
@@ -157,3 +149,9 @@ def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
     assert len(of_type(events, "heard")) == 2 and ("voice",) not in of_type(
         events, "interrupted", "cause"
     )
+
+
+def test_a_request_for_silence_may_be_polite_or_misheard_but_is_no_question():
+    stops = ["Peace and stop talking.", "Could you please be quiet?", "Oh, shut up now."]
+    others = ["Why did you stop talking?", "Don't stop talking.", "Where is the bus stop?"]
+    assert [text for text in stops + others if overheard.is_stop(text)] == stops

@@ -3,10 +3,11 @@
 import numpy as np
 import pytest
 
-from benchmarks.visits import spoken, track
+from benchmarks.visits import track
 from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.speech.blocks import Blocks
 from edge_agent.speech.echo import Canceller
+from edge_agent.speech.resample import resample
 from edge_agent.speech.vad import WINDOW, VoiceActivity
 
 SAID = "The museum opens at nine, and closes at five. Our newest gallery is upstairs on the left."
@@ -32,8 +33,8 @@ def moved(sound):
 
 @pytest.fixture(scope="module")
 def far(piper):
-    """From a voice that has said nothing yet, and so always sounds the same."""
-    return np.pad(np.tile(spoken([SAID], VoiceConfig().name)[0] * 1.6, 2), 16_000)
+    said = resample(piper(SAID), piper.rate, 16_000) / VoiceConfig().volume
+    return np.pad(np.tile(said * 0.8, 2), 16_000)
 
 
 def cancelled(near, far):

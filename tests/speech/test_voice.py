@@ -32,6 +32,11 @@ def test_fixed_phrases_are_made_ahead_and_piper_is_never_imported(piper):
     assert piper("Hello!") is piper.prepared["Hello!"] and "piper" not in sys.modules
 
 
+def test_a_text_always_sounds_the_same(piper):
+    first, _, again = (piper(text) for text in ("Good morning.", "Goodbye now.", "Good morning."))
+    assert first is not again and first.tolist() == again.tolist()
+
+
 def test_any_text_can_be_said(piper):
     assert all(len(piper(text)) < 5 * piper.rate for text in ("", "…", "[[x]]", "a\nb\0\ud800"))
 

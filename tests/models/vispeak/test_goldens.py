@@ -202,8 +202,8 @@ def test_both_streams_and_all_states_at_float32(vispeak, name):
         agent.extend([*tokens, *[network.tokens.pad] * (len(user) - len(tokens))])
         return step(user, tokens, *wanted)
 
-    def watched_evaluate(vectors, wanted):
-        output = evaluate(vectors, range(len(vectors)))
+    def watched_evaluate(vectors, wanted, branches):
+        output = evaluate(vectors, range(len(vectors)), branches)
         batches.append((vectors, output.hidden, output.logits))
         return type(output)(output.logits[list(wanted)], output.hidden[list(wanted)])
 
