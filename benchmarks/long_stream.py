@@ -1,4 +1,8 @@
-"""Streams 10,000 frames through the tiny ViSpeak, and times it in turns with one at its 100th."""
+"""Streams 10,000 frames through the tiny ViSpeak, and compares the 10,000th with the 100th.
+
+The machine's speed drifts, and two streams of one age differ by a tenth with where their memory
+lies. So it is timed, both times, in turns with a second stream that stays young.
+"""
 
 import resource
 import tempfile
@@ -23,13 +27,13 @@ def _resident_mb() -> float:
     return pages * resource.getpagesize() / 1e6
 
 
-def _picture(clip: str) -> Picture:
-    return next(f.picture for f in Clip(str(_TINY / f"clips/{clip}.mp4")).frames() if f.t >= 3)
+def _picture(clip: str, t: float) -> Picture:
+    return next(f.picture for f in Clip(str(_TINY / f"clips/{clip}.mp4")).frames() if f.t >= t)
 
 
 def ageing() -> list[Target]:
     config = ON_CPU.model_copy(update={"context": 2048, "skip_unchanged": True})
-    quiet = [_picture("plain"), _picture("red")]  # neither draws a reply
+    quiet = [_picture("plain", 0), _picture("red", 4)]  # neither draws a reply
 
     def show(stream: Stream, scene: int) -> float:
         return timed(lambda: list(stream.see(quiet[scene % 2])))
@@ -40,15 +44,19 @@ def ageing() -> list[Target]:
         for index in range(_YOUNG):
             show(young, index // _SCENE)
             show(old, index // _SCENE)
-        early_mb = _resident_mb()
-        for index in range(_YOUNG, _OLD):
+
+        def in_turns() -> tuple[float, str]:
+            pairs = [(show(young, index), show(old, index)) for index in range(_STRETCH)]
+            beside, own = zip(*pairs, strict=True)
+            return sum(own) / sum(beside), f"{spread(own)}, beside {spread(beside)}"
+
+        (early, at_first), early_mb = in_turns(), _resident_mb()
+        for index in range(_YOUNG + _STRETCH, _OLD):
             show(old, index // _SCENE)
-        late_mb = _resident_mb()
-        pairs = [(show(young, index), show(old, index)) for index in range(_STRETCH)]
-        reacts = Began("proactive") in list(old.see(_picture("green")))
-    early, late = zip(*pairs, strict=True)
-    beside = f"from the 100th: {spread(early)}; from the 10,000th: {spread(late)}"
-    ratio, memory = round(sum(late) / sum(early), 3), f"{early_mb:.0f} MB, then {late_mb:.0f} MB"
+        (late, at_last), late_mb = in_turns(), _resident_mb()
+        reacts = Began("proactive") in list(old.see(_picture("green", 3)))
+    beside = f"from the 100th: {at_first}\nfrom the 10,000th: {at_last}"
+    ratio, memory = round(late / early, 3), f"{early_mb:.0f} MB, then {late_mb:.0f} MB"
     return [
         Target("the 10,000th frame over the 100th", ratio, at_most=1.1, beside=beside),
         Target(

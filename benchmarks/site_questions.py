@@ -1,7 +1,7 @@
 """Invented sites, with questions about them. The labels are model-labelled.
 
 A question's label is the index of the fact that answers it, SILENT, or MODEL for one that is not
-about the site. The rules in `memory/facts.py` were tuned on the first two; the third was held out.
+about the site. The rules in `memory/facts.py` were tuned on all but the library.
 """
 
 from dataclasses import dataclass
@@ -157,4 +157,53 @@ LIBRARY = Site(
     },
 )
 
-SITES = {"museum": MUSEUM, "clinic": CLINIC, "library (held out)": LIBRARY}
+HOTEL = Site(
+    (
+        "Check-in is from 3 pm, and check-out is by 11 am.",
+        "Breakfast is served from 7 to 10 am in the garden restaurant.",
+        "The swimming pool is in the basement, and is open from 6 am to 9 pm.",
+        "The gym is on the fifth floor, and your key card opens it.",
+        "Parking costs 18 euros a night, in the garage under the hotel.",
+        "The airport shuttle leaves from the main entrance every half hour.",
+        "You can leave luggage with the porter at no charge.",
+        "The Wi-Fi password is printed on your key card's sleeve.",
+        "Laundry that is handed in by 9 am comes back the same evening.",
+        "Smoking is allowed only on the roof terrace.",
+    ),
+    {
+        "What time do I have to check out?": 0,
+        "When can I check in?": 0,
+        "When is breakfast?": 1,
+        "Where do you serve breakfast?": 1,
+        "Is there a pool?": 2,
+        "Where can I go for a swim?": 2,
+        "Where is the gym?": 3,
+        "Do you have a fitness centre?": 3,
+        "How much is parking?": 4,
+        "Where can I leave my car?": 4,
+        "How do I get to the airport?": 5,
+        "How often does the shuttle run?": 5,
+        "Can I store my bags somewhere?": 6,
+        "Where can I leave my suitcase?": 6,
+        "What is the Wi-Fi password?": 7,
+        "How do I get on the internet?": 7,
+        "Do you have a laundry service?": 8,
+        "Can I get my shirts washed?": 8,
+        "Where can I smoke?": 9,
+        "Is there a smoking area?": 9,
+        "Is there a sauna?": SILENT,
+        "Are dogs allowed?": SILENT,
+        "Where is the nearest pharmacy?": SILENT,
+        "Can you change money?": SILENT,
+        "Where are the toilets?": SILENT,
+        "Do you rent bicycles?": SILENT,
+        "Who owns this hotel?": SILENT,
+        "Is there a hairdresser?": SILENT,
+        "What colour is my hat?": MODEL,
+        "What am I carrying?": MODEL,
+        "How are you today?": MODEL,
+        "Who is standing behind me?": MODEL,
+    },
+)
+
+SITES = {"museum": MUSEUM, "clinic": CLINIC, "hotel": HOTEL, "library (held out)": LIBRARY}

@@ -24,10 +24,9 @@ def _facts(recogniser: Recogniser) -> Iterator[Target]:
         config = SiteConfig(facts=site.facts)
         facts = Facts(config)
         answers = {**dict(enumerate(site.facts)), SILENT: config.unknown, MODEL: None}
-        ways = {"typed": list(site.questions)}
-        if "held out" in name:
-            sounds = (track(len(s) / RATE + 3, [(0.5, s)]) for s in spoken(site.questions))
-            ways["spoken"] = [" ".join(turns(recogniser, sound)) for sound in sounds]
+        sounds = (track(len(s) / RATE + 3, [(0.5, s)]) for s in spoken(site.questions))
+        heard = [" ".join(turns(recogniser, sound)) for sound in sounds]
+        ways = {"typed": list(site.questions), "spoken": heard}
         for way, texts in ways.items():
             asked = list(zip(texts, site.questions.values(), strict=True))
             wrong = [text for text, label in asked if facts(text) != answers[label]]

@@ -8,7 +8,7 @@ EMPTY = frozenset(
     near nearby nearest need next no not now of okay on one or our out please pm possible put room
     should so some something somewhere sorry take tell that the their them there there's these they
     this time times to today up us use want was way we what what's when when's where where's which
-    who who's why will with would you your""".split()  # noqa: SIM905
+    who who's why will with would you your allow allowed permitted leave""".split()  # noqa: SIM905
 )
 # The site itself, which a question can name without being about any one fact.
 PLACES = frozenset(
