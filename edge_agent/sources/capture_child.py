@@ -57,7 +57,10 @@ def _rtsp(address: str, **_: int) -> _Captured:
             for frame in frames:
                 scale = min(1, _LONGEST_SIDE / max(frame.width, frame.height))
                 width, height = round(frame.width * scale), round(frame.height * scale)
-                yield arrived, frame.to_ndarray(format="rgb24", width=width, height=height)
+                yield (
+                    arrived,
+                    frame.to_ndarray(format="rgb24", width=width, height=height, threads=1),
+                )
     raise OSError("the stream ended")
 
 

@@ -12,6 +12,7 @@ from av.video.stream import VideoStream
 
 from edge_agent.arrays import Floats, Picture
 from edge_agent.errors import brief
+from edge_agent.sources.converter import Converter
 from edge_agent.sources.source import BadSource, Frame
 
 LONGEST_SIDE = 8192  # pixels
@@ -23,7 +24,9 @@ _AGAIN = "copy or record it again"
 
 
 def upright(frame: av.VideoFrame, stretch: float) -> Picture:
-    picture = frame.to_ndarray(format="rgb24", width=max(1, round(frame.width * stretch)))
+    # By default each frame starts a thread a core, which costs more than they save.
+    width = max(1, round(frame.width * stretch))
+    picture = frame.to_ndarray(format="rgb24", width=width, threads=1)
     matrix = frame.side_data.get("DISPLAYMATRIX")
     if matrix is not None:
         # A point (x, y) is shown at (a x + c y, b x + d y).
@@ -125,10 +128,9 @@ class Clip:
         with self._open() as container:
             if not container.streams.audio:
                 return
-            resampler = av.AudioResampler(format="fltp", rate=rate)
             given = 0
             try:
-                for frame in _resampled(container, resampler):
+                for frame in _resampled(container, rate):
                     samples = frame.to_ndarray().mean(axis=0, dtype=np.float32)
                     late = (
                         0
@@ -150,10 +152,11 @@ class Clip:
                 ) from error
 
 
-def _resampled(container: InputContainer, resampler: av.AudioResampler) -> Iterator[av.AudioFrame]:
+def _resampled(container: InputContainer, rate: int) -> Iterator[av.AudioFrame]:
+    convert = Converter(rate)
     for frame in container.decode(audio=0):
-        yield from resampler.resample(frame)
-    yield from resampler.resample(None)
+        yield from convert(frame)
+    yield from convert(None)
 
 
 def _decoded(container: InputContainer, video: VideoStream) -> Iterator[av.VideoFrame]:

@@ -4,6 +4,7 @@ import av
 import numpy as np
 
 from edge_agent.arrays import Floats
+from edge_agent.sources.converter import Converter
 
 
 class Resampler:
@@ -11,7 +12,7 @@ class Resampler:
 
     def __init__(self, source: int, target: int) -> None:
         self._source = source
-        self._inner = av.AudioResampler(format="flt", layout="mono", rate=target)
+        self._inner = Converter(target)
 
     def __call__(self, samples: Floats, *, last: bool = False) -> Floats:
         frames = []
@@ -19,8 +20,8 @@ class Resampler:
             row = np.ascontiguousarray(samples, np.float32)[None]
             frame = av.AudioFrame.from_ndarray(row, format="flt", layout="mono")
             frame.sample_rate = self._source
-            frames = self._inner.resample(frame)
-            frames += self._inner.resample(None) if last else []
+            frames = self._inner(frame)
+            frames += self._inner(None) if last else []
         return np.concatenate([np.zeros(0, np.float32), *(f.to_ndarray()[0] for f in frames)])
 
 

@@ -1,3 +1,5 @@
+import gc
+import os
 import wave
 
 import numpy as np
@@ -5,6 +7,7 @@ import pytest
 
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import BadSource, Ticker
+from edge_agent.speech.resample import resample
 from tests.support import TINY, noise, write_clip
 
 
@@ -100,3 +103,18 @@ def test_a_ticker_keeps_its_rate_whatever_the_frame_rate(fps):
     ticker = Ticker(15)
     picked = sum(ticker.due(index / fps) for index in range(round(20 * fps)))
     assert picked == pytest.approx(20 * min(fps, 15), abs=1)
+
+
+def test_converting_pictures_and_sound_leaves_no_threads_for_the_collector():
+    clip = Clip(str(TINY / "clips/tone.mp4"))
+    gc.collect()
+    gc.disable()
+    try:
+        before = set(os.listdir("/proc/self/task"))
+        frames = list(clip.frames())
+        assert frames[0].picture.ndim == 3
+        sound = np.concatenate(list(clip.sound(22_050)))
+        assert len(resample(sound, 22_050, 44_100)) == 2 * len(sound) > 0
+        assert set(os.listdir("/proc/self/task")) <= before
+    finally:
+        gc.enable()

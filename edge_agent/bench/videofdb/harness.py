@@ -21,6 +21,7 @@ from edge_agent.errors import brief
 from edge_agent.files import new_file
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.sources.clip import Clip
+from edge_agent.sources.converter import Converter
 from edge_agent.sources.source import BadSource
 from edge_agent.speech.resample import resample
 
@@ -38,8 +39,8 @@ def read_sound(path: Path) -> Floats:
         with av.open(
             f"file:{path.absolute()}", options={"protocol_whitelist": "file"}
         ) as container:
-            stream, planar = container.streams.audio[0], av.AudioResampler(format="fltp")
-            frames = (out for frame in container.decode(stream) for out in planar.resample(frame))
+            stream, planar = container.streams.audio[0], Converter()
+            frames = (out for frame in container.decode(stream) for out in planar(frame))
             pieces = [frame.to_ndarray().mean(axis=0, dtype=np.float32) for frame in frames]
             return resample(
                 np.concatenate([np.zeros(0, np.float32), *pieces]), stream.rate, SAMPLE_RATE
