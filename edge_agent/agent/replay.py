@@ -210,7 +210,7 @@ def replay(
         speaker = None
         if tape is not None and kit.voice is not None:
             speaker = stack.enter_context(taping(tape, kit.voice.rate, clock.now))
-        events.start(**model.about)
+        events.start(0.0, **model.about)
         run = _Run(source, model, kit, config, events, tally, gate, speaker, said, history)
         if isinstance(clock, WallClock):
             broken = _in_real_time(run, clock)

@@ -88,7 +88,12 @@ def cached_or_download(name: str, files: Sequence[str]) -> Path:
     """The folder that holds exactly these files. Once they are there, the network is left alone."""
     if folder := cached(name, files):
         return folder
-    folder = download(name, files, lambda folder: [require_real_file(folder / f) for f in files])
+
+    def check(folder: Path) -> None:
+        for file in files:
+            require_real_file(folder / file)
+
+    folder = download(name, files, check)
     if missing := [file for file in files if not (folder / file).exists()]:
         raise UnknownModel(f"{name}: has no {missing[0]} on the hub; check the name")
     return folder

@@ -70,7 +70,7 @@ class Kiosk:
         stack.callback(card.close)
         card.open()
         gate = Gate(config.gate, status.tally.stages)
-        stack.callback(lambda: around.stuck or gate.close())
+        stack.callback(lambda: None if around.stuck else gate.close())
         stack.callback(camera.close)
         first = camera.open()
         if not around.started:

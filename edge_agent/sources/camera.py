@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
-
 from edge_agent.arrays import Floats, Picture
 from edge_agent.child import Gone
 from edge_agent.config.kiosk import CameraConfig
@@ -108,7 +106,7 @@ class Camera:
             try:
                 timeout = patience.next_frame if self._feed else patience.first_frame
                 (stamp, picture), self._first = self._first or self._read(timeout), None
-                if (new := zlib.crc32(np.ascontiguousarray(picture[::7]))) != look:
+                if (new := zlib.crc32(picture[::7].tobytes())) != look:
                     look, changed_at = new, stamp
                 elif self._noisy and stamp - changed_at > patience.same_picture:
                     raise AgentError(

@@ -27,7 +27,8 @@ _GAP_S = 1.0
 # In other languages only the marks tell.
 _UNFINISHED = re.compile(
     r"(\.\.\.|…|[,-]|\b(the|a|an|and|or|but|my|your|if|because|um|uh|er)\W*"
-    r"|\b(to|of|for|with|about|is|are|where|when|whether|me|know|nearest|wondering)[^\w?]*)$",
+    r"|\b(to|of|for|with|about|is|are|where|when|whether|me|know|nearest|wondering"
+    r"|i|we|he|she|they)[^\w?]*)$",
     re.I,
 )
 

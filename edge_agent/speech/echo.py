@@ -61,7 +61,7 @@ class Canceller:
         echo = irfft((self._path * self._history).sum(axis=0))[_BLOCK:]
         left = near - echo
         unsure = self._learn(left)
-        self._before_and_after *= 0.95
+        self._before_and_after *= 0.85  # a tenth of a second, so that a jump is soon noticed
         self._before_and_after += (_power(near).sum(), _power(left).sum())
         if self._before_and_after[1] > _WORSE * self._before_and_after[0] + 1e-2:
             # The echo is as loud as it was, but may now be anywhere.
