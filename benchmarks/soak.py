@@ -111,9 +111,8 @@ def _browse(page: Page) -> None:
 def _visitor(folder: Path) -> list[Picture]:
     raised = ((0.3, 2.3, "wave"), (3.6, 5.0, "palm"))
     pictures = [sample.draw(n / _FPS, raised).copy() for n in range(55)]
-    for (
-        picture
-    ) in pictures:  # the tiny checkpoint takes red for a stop, and would not need the palm
+    # The tiny checkpoint takes red for a stop, and would not need the palm.
+    for picture in pictures:
         picture[picture[..., 0] > 2 * picture[..., 1].astype(int)] = 110
     clip = write_clip(folder / "v.mp4", pictures, _FPS)
     return [frame.picture for frame in Clip(str(clip)).frames()]

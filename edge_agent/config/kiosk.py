@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
-from edge_agent.config.model import Device
+from edge_agent.config.model import Device, any_case
 from edge_agent.config.text import LONGEST_TEXT, Text
 from edge_agent.yaml_file import Section
 
@@ -20,7 +20,7 @@ def _listed(given: Any) -> Any:
 
 
 def _unless_auto(given: Any) -> Any:
-    return None if str(given).lower() == "auto" else given
+    return None if any_case(given) == "auto" else given
 
 
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
@@ -48,7 +48,7 @@ class HearingConfig(Section):
     words: Annotated[bool | None, BeforeValidator(_unless_auto)] = None
     model: Text = "openai/whisper-base"
     language: Annotated[str, Field(max_length=10)] = "en"
-    device: Annotated[Device, BeforeValidator(lambda given: str(given).lower())] = "auto"
+    device: Annotated[Device, BeforeValidator(any_case)] = "auto"
     echo_cancellation: bool = True
     wakes: bool = True
     end_s: float = Field(default=0.7, ge=0.3, le=5)

@@ -18,6 +18,11 @@ def usable_cores(spare: int = 0) -> int:
     return max(1, min(len(os.sched_getaffinity(0)) - spare, 8))
 
 
+def any_case(given: object) -> object:
+    """People write TensorRT, CUDA and Q8_0."""
+    return given.lower() if isinstance(given, str) else given
+
+
 class ModelConfig(Section):
     bundle: Text = DEFAULT_MODEL
     encoder_device: Literal["auto", "cpu", "cuda", "tensorrt"] = "auto"
@@ -35,10 +40,6 @@ class ModelConfig(Section):
     max_reply_tokens: int | None = Field(default=None, ge=1, le=2048)
     threshold: float | None = Field(default=None, gt=0)
 
-    @field_validator(
+    _any_case = field_validator(
         "encoder_device", "encoder_precision", "decoder_device", "cache_precision", mode="before"
-    )
-    @classmethod
-    def _any_case(cls, given: object) -> object:
-        """People write TensorRT, CUDA and Q8_0."""
-        return given.lower() if isinstance(given, str) else given
+    )(any_case)
