@@ -2,6 +2,7 @@
 # Builds a virtual environment with everything that edge-agent needs. Safe to run again.
 #   scripts/setup.sh [FOLDER [EXTRA]]
 # PYTHON chooses the interpreter. GPU=cpu or GPU=cuda overrides what is detected.
+# CUDA_ARCH=87 builds for that compute capability, whether or not such a GPU is here.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 venv=${1:-.venv}
@@ -78,8 +79,16 @@ build_jobs() {
 }
 
 python=$(find_python)
-architecture=
-[[ ${GPU:-} == cpu ]] || architecture=$(gpu_architecture)
+architecture=${CUDA_ARCH:-}
+if [[ -n $architecture ]]; then
+    [[ $architecture =~ ^[0-9]{2,3}$ ]] ||
+        fail "CUDA_ARCH=$architecture is not a compute capability; give its digits, such as 87 for Orin"
+    [[ ${GPU:-} != cpu ]] || fail "CUDA_ARCH asks for CUDA and GPU=cpu forbids it; leave one out"
+    command -v nvcc >/dev/null ||
+        fail "CUDA_ARCH needs the CUDA compiler; install the CUDA toolkit, or put nvcc on the PATH"
+elif [[ ${GPU:-} != cpu ]]; then
+    architecture=$(gpu_architecture)
+fi
 problem=
 if [[ -n $architecture ]] && ! command -v nvcc >/dev/null; then
     problem="there is a GPU but no CUDA compiler; install the CUDA toolkit (nvidia-jetpack on a Jetson)"

@@ -24,7 +24,7 @@ int cuDeviceGetAttribute(int *out, int key, int gpu) { *out = key == 75 ? 8 : 7;
 
 @pytest.fixture
 def setup(tmp_path):
-    def run(*, gpu=False, jetson=False, cuda="13.0", runtime_works=True, **tools):
+    def run(*, gpu=False, jetson=False, cuda="13.0", runtime_works=True, given=(), **tools):
         found = "echo libGL.so.1 libglib-2.0.so.0 libportaudio.so.2"
         nvcc = f"echo Cuda compilation tools, release {cuda}, V{cuda}.1"
         for name, body in ({"python": PYTHON, "nvcc": nvcc, "ldconfig": found} | tools).items():
@@ -45,6 +45,7 @@ def setup(tmp_path):
             "HOME": tmp_path,
             "LOG": log,
             "GPU_RUNTIME_STATUS": str(int(not runtime_works)),
+            **dict(given),
         }
         script = ["bash", ROOT / "scripts/setup.sh", tmp_path / "venv"]
         done = subprocess.run(script, env=environment, capture_output=True, text=True)
@@ -60,6 +61,21 @@ def test_a_second_run_does_nothing_and_a_new_gpu_gets_a_new_build(setup):
     assert "onnxruntime" not in log and "cuda-bindings" not in log
     assert setup()[1] == ""
     assert "-DGGML_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=87" in setup(gpu=True)[1]
+
+
+@pytest.mark.parametrize("gpu", [False, True])
+def test_a_named_architecture_is_built_whatever_gpu_is_here(setup, gpu):
+    done, log = setup(gpu=gpu, given={"CUDA_ARCH": "110"})
+    assert done.returncode == 0 and "-DGGML_CUDA=ON -DCMAKE_CUDA_ARCHITECTURES=110" in log
+
+
+@pytest.mark.parametrize(
+    ("given", "remedy"),
+    [({"CUDA_ARCH": "sm_87"}, "such as 87"), ({"CUDA_ARCH": "87", "GPU": "cpu"}, "leave one out")],
+)
+def test_an_architecture_that_cannot_be_built_is_refused(setup, given, remedy):
+    done, log = setup(given=given)
+    assert (done.returncode, log, done.stderr.count("\n")) == (1, "", 1) and remedy in done.stderr
 
 
 @pytest.mark.parametrize(
