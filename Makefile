@@ -1,6 +1,6 @@
 VENV ?= .venv
 
-.PHONY: setup demo test test-device check-bindings lint benchmark
+.PHONY: setup demo test test-device check-bindings lint benchmark gpu-pack
 
 setup:
 	@bash scripts/setup.sh "$(VENV)"
@@ -28,3 +28,7 @@ lint: setup
 benchmark:
 	@bash scripts/setup.sh .venv-peer peer
 	.venv-peer/bin/python -m benchmarks.speed $(CLIPS) $(if $(LABELLED),--labelled "$(LABELLED)")
+
+# For a GPU machine with no package index: docs/gpu.md.
+gpu-pack: setup
+	@"$(VENV)/bin/python" -m benchmarks.gpu_pack $(GPU_PYTHON:%=--python %) $(LIMIT_MIB:%=--limit-mib %)
