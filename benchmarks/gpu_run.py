@@ -25,7 +25,7 @@ AGAIN = 75  # EX_TEMPFAIL
 _TOOLS = ("c++", "cmake", "ninja", "tar", "timeout", "xz")
 _LEFT_OUT = ("COMMON", "TESTS", "TOOLS", "EXAMPLES", "SERVER", "APP")
 _STEPS = ("unpack", "build", "scenarios", "export", "frame", "profile")
-_STOPPING_S = 10
+_STOPPING_S, _TIMED_OUT = 10, 124
 _NEVER_RUN = (
     "NOT RUN  TensorRT, the gate, speech and real weights: the kit has no room for them\n"
     "         A part ran on the GPU only where its back end above says cuda."
@@ -105,7 +105,7 @@ class Run:
             finally:
                 child.terminate()  # after Ctrl-C, which does not reach `timeout`'s own group
         took = time.monotonic() - began
-        if child.returncode and took >= seconds:
+        if child.returncode == _TIMED_OUT or (child.returncode and took >= seconds):  # or killed
             if step.resumes or not first:
                 return
             text += f"\nIt does not fit in {seconds:.0f} s; raise --seconds."

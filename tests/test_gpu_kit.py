@@ -82,7 +82,7 @@ def call(tmp_path):
 def test_a_step_that_is_stopped_goes_on_in_the_next_call(call, tmp_path):
     wait = f"test -e {tmp_path}/ready || sleep 60"
     steps = [Step("build", wait, "", resumes=True), Step("check", "echo on cuda", "", "build")]
-    status, summary = call(steps, seconds=0.2)
+    status, summary = call(steps, seconds=0.24)  # which `timeout` gets as 0.2
     assert status == AGAIN and summary.count("run the command again") == 2
     (tmp_path / "ready").touch()
     status, summary = call(steps)
