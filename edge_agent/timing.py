@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
 import numpy as np
@@ -46,6 +46,17 @@ class Stopwatch:
         start = time.perf_counter()
         yield
         self._ms[stage] = self._ms.get(stage, 0) + (time.perf_counter() - start) * 1000
+
+    @contextmanager
+    def excluding(self, stage: str) -> Iterator[None]:
+        """For other work that is done in the middle of `stage`."""
+        start = time.perf_counter()
+        yield
+        self._ms[stage] = self._ms.get(stage, 0) - (time.perf_counter() - start) * 1000
+
+    def restart(self, ms: Mapping[str, float]) -> None:
+        """Begin again from these totals."""
+        self._ms = dict(ms)
 
     def take(self) -> dict[str, float]:
         """The totals since the last call."""

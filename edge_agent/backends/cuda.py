@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
-from edge_agent.arrays import Floats
+from edge_agent.arrays import Array
 from edge_agent.errors import AgentError, brief
 
 _Undo = list[tuple[Callable[[Any], object], Any]]
@@ -50,7 +51,7 @@ def describe_gpu() -> str:
 
 @dataclass(frozen=True)
 class Buffer:
-    host: Floats  # pinned
+    host: Array  # pinned
     device: int
 
 
@@ -76,14 +77,17 @@ class Lane:
         self._undo.append((free, handle))
         return handle
 
-    def buffer(self, shape: Sequence[int]) -> Buffer:
-        cuda, count = self._cuda, math.prod(shape)
-        size = count * ctypes.sizeof(ctypes.c_float)
+    def allocate(self, size: int) -> int:
+        """The address of `size` bytes that stay on the GPU."""
+        cuda = self._cuda
+        return int(self._own(cuda.cudaFree, _checked("allocate memory", cuda.cudaMalloc(size))))
+
+    def buffer(self, shape: Sequence[int], kind: DTypeLike = np.float32) -> Buffer:
+        cuda, size = self._cuda, math.prod(shape) * np.dtype(kind).itemsize
         pinned = self._own(cuda.cudaFreeHost, _checked("pin memory", cuda.cudaMallocHost(size)))
-        device = self._own(cuda.cudaFree, _checked("allocate memory", cuda.cudaMalloc(size)))
-        host = np.ctypeslib.as_array((ctypes.c_float * count).from_address(int(pinned)))
+        host = np.ctypeslib.as_array((ctypes.c_byte * size).from_address(int(pinned))).view(kind)
         host[:] = 0
-        return Buffer(host.reshape(shape), int(device))
+        return Buffer(host.reshape(shape), self.allocate(size))
 
     def _copy(self, target: int, source: int, size: int, kind: Any) -> None:
         _checked("copy", self._cuda.cudaMemcpyAsync(target, source, size, kind, self._stream))
@@ -95,6 +99,9 @@ class Lane:
     def download(self, buffer: Buffer) -> None:
         kind = self._cuda.cudaMemcpyKind.cudaMemcpyDeviceToHost
         self._copy(buffer.host.ctypes.data, buffer.device, buffer.host.nbytes, kind)
+
+    def copy_on_device(self, target: int, source: int, size: int) -> None:
+        self._copy(target, source, size, self._cuda.cudaMemcpyKind.cudaMemcpyDeviceToDevice)
 
     def wait(self) -> None:
         _checked("finish its work", self._cuda.cudaStreamSynchronize(self._stream))

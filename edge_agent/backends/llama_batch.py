@@ -32,9 +32,10 @@ def _pointer(array: Array, kind: Any) -> object:
 
 
 class Layout:
-    """Branch n is llama.cpp's sequence n, and what the branches share belongs to all of them."""
+    """Each branch is one of llama.cpp's sequences, and what they share belongs to all of them."""
 
-    def __init__(self, call: Call) -> None:
+    def __init__(self, call: Call, sequences: Sequence[int]) -> None:
+        """`sequences` has the call's own, and then one for each branch after the first."""
         shared, lengths = len(call.vectors), [len(branch) for branch in call.branches]
         fork = call.start + shared
         joined = np.concatenate([call.vectors, *call.branches]) if lengths else call.vectors
@@ -43,8 +44,8 @@ class Layout:
         self._positions = np.concatenate(runs).astype(np.int32)
         self._sequence_counts = np.ones(call.size, np.int32)
         self._sequence_counts[:shared] = max(1, len(lengths))
-        # Each position's list of sequences is a stretch of 0, 1, 2…
-        self._sequences = np.arange(MOST_OUTPUTS, dtype=np.int32)
+        # Each position's list of sequences is a stretch of this one.
+        self._sequences = np.array(sequences, np.int32)
         first = np.repeat([0, *range(len(lengths))], [shared, *lengths])
         self._lists = self._sequences.ctypes.data + first.astype(np.uintp) * np.uintp(4)
         ends = (shared - 1 + np.cumsum(lengths, dtype=int)).tolist()

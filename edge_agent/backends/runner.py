@@ -20,8 +20,11 @@ class Runner(ABC):
     def run(self, *inputs: Floats) -> list[Floats]: ...
 
     def __call__(self, *inputs: Floats) -> Floats:
-        """The first output, which must be finite: one NaN would poison the decoder's cache."""
-        result = self.run(*inputs)[0]
+        """The first output."""
+        return self.finite(self.run(*inputs)[0])
+
+    def finite(self, result: Floats) -> Floats:
+        """Refuse a NaN, since one would poison the decoder's cache."""
         if not np.isfinite(result).all():
             raise AgentError(
                 f"{self.path}: gave NaN or infinity; set model.encoder_precision to f32"

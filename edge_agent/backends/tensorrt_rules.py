@@ -18,6 +18,7 @@ _OPERATORS = {
     *("Add", "Cast", "Concat", "Conv", "DequantizeLinear", "Gelu", "Identity"),
     *("LayerNormalization", "MatMul", "Mul", "QuantizeLinear", "Relu", "Reshape"),
     *("Sigmoid", "Slice", "Softmax", "Split", "Sub", "Transpose"),
+    *("Constant", "GatherND", "ReduceSumSquare", "ScatterND"),
 }
 
 
@@ -48,9 +49,9 @@ def _quantising(
         yield "has a scale of another type than its input"
 
 
-def broken_rules(path: Path) -> Iterator[str]:
-    """Each rule that the graph breaks, as a clause."""
-    model = onnx.load(str(path), load_external_data=False)
+def broken_rules(path: Path, stage: bytes | None = None) -> Iterator[str]:
+    """Each rule that the graph breaks, or the `stage` that was made from it, as a clause."""
+    model = onnx.load_from_string(stage or path.read_bytes())
     for opset in model.opset_import:
         if opset.domain or opset.version not in _OPSETS:
             yield f"it uses the operator set {opset.domain or 'ai.onnx'} {opset.version}"
@@ -63,12 +64,13 @@ def broken_rules(path: Path) -> Iterator[str]:
     except onnx.shape_inference.InferenceError as error:
         yield f"its types or shapes disagree ({brief(error, 100)})"
         return
-    for value in (*graph.input, *graph.output):
+    for value in () if stage else (*graph.input, *graph.output):  # a stage has states and profiles
         tensor = value.type.tensor_type
         if tensor.elem_type != TensorProto.FLOAT or not all(d.dim_value for d in tensor.shape.dim):
             yield f"{value.name} is not float32 of a fixed shape"
     constants = {tensor.name: tensor for tensor in graph.initializer}
-    types = {v.name: v.type.tensor_type.elem_type for v in (*graph.input, *graph.value_info)}
+    values = (*graph.input, *graph.value_info, *graph.output)
+    types = {value.name: value.type.tensor_type.elem_type for value in values}
     types |= {name: tensor.data_type for name, tensor in constants.items()}
     for node in graph.node:
         if node.op_type == "LayerNormalization" and types[node.input[0]] != TensorProto.FLOAT:

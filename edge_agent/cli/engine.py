@@ -26,7 +26,7 @@ def run(options: argparse.Namespace) -> int:
     from edge_agent.files import size_text
     from edge_agent.models.engines import Slot, checked_graph
     from edge_agent.models.load import find_bundle
-    from edge_agent.models.placement import encoders_in_use, precision_of
+    from edge_agent.models.placement import encoders_in_use
 
     config = config_from(options).model
     # Before the bundle, which may have to be downloaded.
@@ -37,7 +37,7 @@ def run(options: argparse.Namespace) -> int:
     parts = encoders_in_use(bundle, config)
     if options.check_graphs:
         for part in parts:
-            graph = checked_graph(bundle, part, precision_of(bundle, config, part, "tensorrt"))
+            graph, _ = checked_graph(bundle, config, part)
             print(plain(f"{graph}: keeps TensorRT's rules"))
         return 0
 

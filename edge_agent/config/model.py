@@ -36,6 +36,7 @@ class ModelConfig(Section):
     workspace_mb: int = Field(default=1024, ge=64, le=65_536)
     check_memory: bool = True
     skip_unchanged: bool = True
+    reuse_patches: bool | None = None
     audio_tokens: bool = True
     max_reply_tokens: int | None = Field(default=None, ge=1, le=2048)
     threshold: float | None = Field(default=None, gt=0)

@@ -123,7 +123,7 @@ class Archivist:
     def about(self, pictures: Iterable[Picture], prompt: str) -> Iterator[str]:
         self._stream.reset()
         for picture in pictures:
-            list(self._stream.see(picture, cue=True))
+            list(self._stream.see(picture, cue=True, exact=True))
         return written(self._stream, self._stream.ask(prompt))
 
     def _skim(self, clip: Clip, path: Path, identity: str) -> Index:

@@ -9,7 +9,7 @@ from edge_agent.arrays import Floats, Picture
 from edge_agent.config.memory import MemoryConfig
 from edge_agent.memory import search
 from edge_agent.memory.keyframes import KeyFrames, Moment
-from edge_agent.models.stream import Happening, Stream, Watches, Wrote
+from edge_agent.models.stream import Happening, Pause, Stream, Watches, Wrote, no_pause
 
 _TURNS_KEPT, _TURNS_IN_CONTEXT = 200, 8
 _STREAM_IN_CONTEXT = 30  # frames that a model with a head of its own is sure to hold still
@@ -58,10 +58,21 @@ class Remembering:
             self._frames.offer(self._now, picture)
 
     def see(
-        self, picture: Picture, *, cue: bool = False, watches: Watches = ()
+        self,
+        picture: Picture,
+        *,
+        cue: bool = False,
+        watches: Watches = (),
+        exact: bool = False,
+        between: Pause = no_pause,
     ) -> Iterator[Happening]:
-        self.note(picture)
-        return self._noting(self._stream.see(picture, cue=cue, watches=watches))
+        if not exact:  # that is a second look at the same frame
+            self.note(picture)
+        seen = self._stream.see(picture, cue=cue, watches=watches, exact=exact, between=between)
+        return self._noting(seen)
+
+    def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
+        self._stream.prepare(picture, between)
 
     def hear(self, second: Floats) -> Iterator[Happening]:
         return self._noting(self._stream.hear(second))
@@ -71,7 +82,7 @@ class Remembering:
         if self._config.enabled and _ABOUT_THE_PAST.search(text):
             turn = self._turn_meant(text)
             for moment in self._moments_meant(text, turn):
-                yield from self._stream.see(moment.decode(), cue=True)
+                yield from self._stream.see(moment.decode(), cue=True, exact=True)
             if turn and all(turn is not new for new in list(self._turns)[-_TURNS_IN_CONTEXT:]):
                 asked, answered = turn.question[:_LONGEST_QUOTE], turn.answer[:_LONGEST_QUOTE]
                 prompt = f'Earlier I said "{asked}" and you said "{answered}". {text}'
@@ -101,9 +112,9 @@ class Remembering:
         self._turns.append(_Turn(self._now, question, answer))
         self._stream.told(question, answer)
 
-    def forget(self) -> None:
+    def forget(self, *, keep_scene: bool = False) -> None:
         self._clear()
-        self._stream.forget()
+        self._stream.forget(keep_scene=keep_scene)
 
     def reset(self) -> None:
         self._clear()

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 
 from edge_agent.arrays import Floats
-from edge_agent.backends.llama import Decoder, Output
+from edge_agent.backends.llama_sequence import KVSequence, Output
 from edge_agent.errors import InputError
 
 # Moving the cache costs time and rounds its keys again, so it is done rarely, in large steps,
@@ -33,7 +33,7 @@ Mark = tuple[_Span, int]
 
 
 class Context:
-    def __init__(self, decoder: Decoder, capacity: int) -> None:
+    def __init__(self, decoder: KVSequence, capacity: int) -> None:
         self._decoder = decoder
         self.capacity = capacity
         self._spans: list[_Span] = []
@@ -89,6 +89,24 @@ class Context:
         if count:
             self._decoder.remove(self.length - count, self.length)
             self._spans[-1].length -= count
+
+    def replace(self, back: int, vectors: Floats) -> None:
+        """Put `vectors` in the place that begins `back` positions before the end."""
+        self._decoder.replace(self.length - back, vectors)
+
+    def borrow(self, other: "Context") -> None:
+        """Take on, as a turn, all that `other` has after the system prompt, without evaluating it.
+
+        This one must hold only the same system prompt. No earlier span can then leave, so the
+        shared positions never move.
+        """
+        self.begin(Kind.TURN)
+        self._spans[-1].length = other.length - self.length
+        self._decoder.share(other._decoder)
+
+    def holds(self, mark: Mark) -> bool:
+        """Whether all that came before `mark` in its span is still in the cache."""
+        return mark[0] in self._spans and mark[0].length >= mark[1]
 
     def mark(self, back: int = 0) -> Mark:
         """The place `back` positions before the end, which stays valid as the cache moves."""

@@ -12,12 +12,15 @@ import numpy as np
 
 from edge_agent.arrays import cosines
 from edge_agent.backends import cuda, tensorrt
+from edge_agent.backends.patches import Patchwise
+from edge_agent.backends.tensorrt_engines import Engine, PatchEngine
 from edge_agent.backends.tensorrt_rules import broken_rules
 from edge_agent.config import ModelConfig
 from edge_agent.errors import AgentError, InputError
+from edge_agent.export.patchwise import patchwise
 from edge_agent.files import cache_dir, locked, new_file, require_space
 from edge_agent.models.bundle import REFERENCE, Bundle
-from edge_agent.models.placement import encoders_in_use, precision_of
+from edge_agent.models.placement import encoders_in_use, precision_of, reuses_patches
 from edge_agent.progress import note
 
 FORMAT = 1
@@ -74,7 +77,7 @@ class Status:
 
 @dataclass(frozen=True)
 class Ready:
-    engine: tensorrt.Engine
+    engine: Engine | PatchEngine
     found: Status  # how the cache was beforehand
     agreement: Agreement
     build_s: float | None = None  # None if it came from the cache
@@ -107,10 +110,17 @@ def _fetch(path: Path, key: Mapping[str, object]) -> tuple[State, str, bytes]:
     return "current", "", content
 
 
-def checked_graph(bundle: Bundle, part: str, precision: str) -> Path:
-    """A form's graph, refused now if TensorRT would refuse it minutes into a build."""
-    graph = bundle.part(part, precision)
-    if problem := next(broken_rules(graph), None):
+def checked_graph(bundle: Bundle, config: ModelConfig, part: str) -> tuple[Path, Patchwise | None]:
+    """A part's graph, and its patchwise form if that is to run.
+
+    They are refused now if TensorRT would refuse them minutes into a build.
+    """
+    graph = bundle.part(part, precision := precision_of(bundle, config, part, "tensorrt"))
+    problem, staged = next(broken_rules(graph), None), None
+    if not problem and part == "vision" and reuses_patches(bundle, config):
+        staged = patchwise(graph, 1)
+        problem = next(broken_rules(graph, staged.stages[0].model), None)
+    if problem:
         usable = [
             name for name in bundle.manifest.parts[part] if name in _LIMITS.keys() - {precision}
         ]
@@ -118,7 +128,7 @@ def checked_graph(bundle: Bundle, part: str, precision: str) -> Path:
             f"{graph}: is not for TensorRT, since {problem}; "
             f"set model.encoder_precision to {' or '.join(usable)}"
         )
-    return graph
+    return graph, staged
 
 
 class Slot:
@@ -132,15 +142,20 @@ class Slot:
             "tensorrt": tensorrt.version(),
             "gpu": cuda.describe_gpu(),
         }
-        self._graph = checked_graph(bundle, part, precision)
+        self._graph, self._patchwise = checked_graph(bundle, config, part)
         manifest = bundle.manifest
         files = [manifest.files[name] for name in manifest.parts[part][precision].files]
         self._size = sum(file.size for file in files)
         graph = _digest("".join(file.sha256 for file in files).encode())
-        options = {"workspace_mb": config.workspace_mb}
+        options, name = {"workspace_mb": config.workspace_mb}, f"{part}.{precision}.{graph[:16]}"
+        if self._patchwise is not None:  # a release may rewrite the same graph in another way
+            rewritten = (
+                self._patchwise.stages[0].model + repr(self._patchwise.layout.counts).encode()
+            )
+            graph, name = _digest(graph.encode() + rewritten), f"{name}.patchwise"
         self._key = {**self._machine, "graph": graph, "options": options}
         # The rest of the key is not in the name, so an upgrade replaces a file and strands none.
-        self.path = cache_dir() / "engines" / f"{part}.{precision}.{graph[:16]}.engine"
+        self.path = cache_dir() / "engines" / f"{name}.engine"
 
     def _status(self, state: State, why: str) -> Status:
         return Status(self._part, self._precision, self.path, state, why)
@@ -148,11 +163,17 @@ class Slot:
     def status(self) -> Status:
         return self._status(*_fetch(self.path, self._key)[:2])
 
-    def _start(self, plan: bytes) -> tuple[tensorrt.Engine, Agreement]:
-        engine = tensorrt.Engine(plan, self._graph)
+    def _start(self, plan: bytes) -> tuple[Engine | PatchEngine, Agreement]:
+        staged = self._patchwise
+        engine = PatchEngine(plan, self._graph, staged) if staged else Engine(plan, self._graph)
         with np.load(self._bundle.file(REFERENCE)) as stored:
             given, expected = stored[f"{self._part}_input"], stored[f"{self._part}_output"]
         output = engine.run(given)[0]
+        if isinstance(engine, PatchEngine):
+            # Each count has kernels of its own. On the same picture, none may change the result.
+            again = (engine.update(given, np.arange(n), lambda: None) for n in engine.layout.counts)
+            output = np.stack([output, *(tokens for tokens, _ in again)])
+            expected = np.broadcast_to(expected, output.shape)
         with np.errstate(all="ignore"):
             alike = cosines(output, expected)
             ratio = np.linalg.norm(output) / np.linalg.norm(expected)
@@ -176,7 +197,9 @@ class Slot:
         note(f"Building the {self._part} engine, which can take many minutes.{reason}")
         start, timings = time.perf_counter(), self.path.with_name("timings.cache")
         known = b"" if afresh else _fetch(timings, self._machine)[2]
-        built = tensorrt.build(self._graph, workspace_mb=self._workspace_mb, timings=known)
+        built = tensorrt.build(
+            self._graph, workspace_mb=self._workspace_mb, timings=known, patchwise=self._patchwise
+        )
         engine, agreement = self._start(built.plan)
         if not agreement.within(_LIMITS[self._precision]):
             safer = {"qdq": "encoder_precision to f16", "f16": "encoder_precision to f32"}

@@ -57,13 +57,19 @@ class Need:
     on_gpu: bool
 
 
+def side_capacity(capacity: int) -> int:
+    """The positions, beside a conversation's, in which watches are asked about a frame."""
+    return max(capacity // 4, 512)
+
+
 def needs(bundle: Bundle, config: ModelConfig) -> Iterator[Need]:
     manifest, shape = bundle.manifest, Decoding.of(bundle)
     on_gpu = any_on_gpu = decoder_device(config) == "cuda"
     yield Need("decoder", int(manifest.files[DECODER].size * (1 + _DECODER_WORK)), on_gpu)
     each = _CACHE_BYTES["f32" if manifest.quant == "f32" else config.cache_precision]
     values = 2 * shape.layers * shape.kv_heads * shape.width // shape.heads
-    yield Need("cache", int(values * each * min(config.context, manifest.positions)), on_gpu)
+    capacity = min(config.context, manifest.positions)
+    yield Need("cache", int(values * each * (capacity + side_capacity(capacity))), on_gpu)
     used = encoders_in_use(bundle, config)
     for part, forms in manifest.parts.items():
         if part in used or part == "mixer":

@@ -1,7 +1,5 @@
 """Notices an encoder that has stopped looking, as a failing GPU or engine can without a word."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from edge_agent.arrays import Floats
@@ -12,13 +10,13 @@ _SAMPLED = 97  # every so many input values are compared
 
 
 class Varying:
-    def __init__(self, encoder: Callable[[Floats], Floats]) -> None:
-        self._encoder = encoder
+    def __init__(self) -> None:
         self._last: tuple[Floats, Floats] | None = None
         self._repeats = 0
 
-    def __call__(self, pixels: Floats) -> Floats:
-        tokens, sample = self._encoder(pixels), pixels.ravel()[::_SAMPLED].copy()
+    def __call__(self, pixels: Floats, tokens: Floats) -> Floats:
+        """Return the `tokens` that the encoder gave for `pixels`, or raise if it seems stuck."""
+        sample = pixels.ravel()[::_SAMPLED].copy()
         if self._last is None or not np.array_equal(tokens, self._last[1]):
             self._repeats = 0
         elif np.abs(sample - self._last[0]).mean() > 1e-3:

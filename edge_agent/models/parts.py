@@ -7,10 +7,13 @@ from edge_agent.backends import llama, onnx
 from edge_agent.backends.runner import Runner
 from edge_agent.config import ModelConfig
 from edge_agent.errors import InputError
+from edge_agent.export.patchwise import patchwise
 from edge_agent.models.bundle import DECODER, EMBEDDINGS, Bundle, Calibration
 from edge_agent.models.engines import Slot
-from edge_agent.models.footprint import require_memory
-from edge_agent.models.placement import decoder_device, graph_device, precision_of
+from edge_agent.models.footprint import require_memory, side_capacity
+from edge_agent.models.placement import decoder_device, graph_device, precision_of, reuses_patches
+
+_CPU_STAGES = 6  # a frame gives way between them; a GPU is done too soon to need that
 
 
 class Parts:
@@ -30,6 +33,7 @@ class Parts:
         self.decoder = llama.Decoder(
             bundle.file(DECODER),
             capacity=self.capacity,
+            side_capacity=side_capacity(self.capacity),
             device=decoder_device(config),
             threads=config.threads,
             exact=manifest.quant == "f32",
@@ -53,6 +57,10 @@ class Parts:
         precision = precision_of(self.bundle, self.config, name, device)
         if device == "tensorrt":
             runner: Runner = Slot(self.bundle, self.config, name).ready().engine
+        elif name == "vision" and reuses_patches(self.bundle, self.config):
+            path = self.bundle.part(name, precision)
+            stages = patchwise(path, _CPU_STAGES if device == "cpu" else 1)
+            runner = onnx.OnnxPatches(path, stages, device, self.config.threads)
         else:
             runner = onnx.OnnxModel(self.bundle.part(name, precision), device, self.config.threads)
         self.graphs[name], self.backends[name] = runner, f"{runner.backend} {precision}"

@@ -5,6 +5,7 @@ from edge_agent.config import ModelConfig
 from edge_agent.models.bundle import Bundle
 
 ENCODERS = ("vision", "audio")  # the parts of a fixed shape, which have several forms
+_REUSE_IS_MEASURED = ("smolvlm",)  # families whose real weights have shown what it costs
 
 
 def decoder_device(config: ModelConfig) -> str:
@@ -31,6 +32,14 @@ def precision_of(bundle: Bundle, config: ModelConfig, part: str, device: str) ->
         return precision
     fastest = "int8" if device == "cpu" else "f16"
     return fastest if fastest in forms and bundle.manifest.quant != "f32" else "f32"
+
+
+def reuses_patches(bundle: Bundle, config: ModelConfig) -> bool:
+    """Whether the vision encoder runs only on what has changed."""
+    wanted = config.reuse_patches
+    if wanted is None:
+        wanted = bundle.manifest.family in _REUSE_IS_MEASURED
+    return wanted and config.skip_unchanged
 
 
 def encoders_in_use(bundle: Bundle, config: ModelConfig) -> list[str]:

@@ -4,7 +4,7 @@ Input keeps arriving while a reply is being written, so any call may carry the r
 or start another. Each returns an iterator of what happened, which the caller runs to its end.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -13,6 +13,13 @@ from edge_agent.arrays import Floats, Picture
 SAMPLE_RATE = 16_000
 
 Watches = Sequence[tuple[str, str]]  # names, each with a yes/no question about the frame
+# Called between the stages of a frame. It may use the stream for anything but a frame or `forget`,
+# and may raise to give the frame up.
+Pause = Callable[[], None]
+
+
+def no_pause() -> None:
+    pass
 
 
 @dataclass(frozen=True)
@@ -22,6 +29,7 @@ class Saw:
     scores: dict[str, float]
     ms: dict[str, float]
     hidden: dict[str, Floats] = field(default_factory=dict)  # the state behind each score
+    rough: bool = False  # parts of earlier frames stood in, so `exact` would give other scores
 
 
 @dataclass(frozen=True)
@@ -60,12 +68,22 @@ class Stream(Protocol):
     own_head: Head | None  # a trained head, which takes the place of all watches
 
     def see(
-        self, picture: Picture, *, cue: bool = False, watches: Watches = ()
+        self,
+        picture: Picture,
+        *,
+        cue: bool = False,
+        watches: Watches = (),
+        exact: bool = False,
+        between: Pause = no_pause,
     ) -> Iterator[Happening]:
         """A `cue` frame belongs to the `react` that follows, and starts no reply by itself.
 
-        A model with no trained head scores the `watches` in its place.
+        A model with no trained head scores the `watches` in its place. Unless the frame is a cue,
+        it scores them apart from the conversation. `exact` reuses nothing of earlier frames.
         """
+
+    def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
+        """Do ahead of time what a question or a reaction about this frame would wait for."""
 
     def hear(self, second: Floats) -> Iterator[Happening]:
         """One second of mono sound, which followed the last frame."""
@@ -94,8 +112,11 @@ class Stream(Protocol):
     def told(self, question: str, answer: str) -> None:
         """Remember a turn that was answered without the model. No reply may be open."""
 
-    def forget(self) -> None:
-        """Forget the visitor. An event that is still going on draws no second reply."""
+    def forget(self, *, keep_scene: bool = False) -> None:
+        """Forget the visitor. An event that is still going on draws no second reply.
+
+        `keep_scene` keeps the encoding of the latest frame, so that the next one is quick.
+        """
 
     def reset(self) -> None:
         """Be as new, for another source."""

@@ -22,6 +22,7 @@ STAGES = {
     "decoder": "decoder",
     "head": "head",
     "frame": "whole frame",
+    "stream_frame": "frame of a stream",
     "audio": "second of sound",
     "first_token": "first token",
     "token": "further token",

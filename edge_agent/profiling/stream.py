@@ -4,10 +4,12 @@ import statistics
 import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import count, cycle
 
 from edge_agent.arrays import Picture
 from edge_agent.backends.llama_batch import Call
+from edge_agent.backends.llama_sequence import KVSequence
 from edge_agent.config import ModelConfig
 from edge_agent.export import patterns
 from edge_agent.models.bundle import Bundle
@@ -46,21 +48,23 @@ class Timer:
     def __init__(
         self, bundle: Bundle, config: ModelConfig, pictures: Sequence[Picture], watches: Watches
     ) -> None:
-        config = config.model_copy(update={"skip_unchanged": False, "threshold": _NEVER})
+        config = config.model_copy(update={"threshold": _NEVER})
         self.model = open_model(bundle, config, measuring=True)
         assert self.model.parts is not None
         self._stream, self._decoder = self.model.stream, self.model.parts.decoder
         self._encoder = self.model.parts.graphs["vision"]
         self._prepare = family_of(bundle).encoders(bundle.manifest.settings)["vision"].prepare
         self._pictures, self._picture = cycle(pictures), pictures[0]
-        self._call: Call | None = None
+        self._in_order = pictures
+        self._call: tuple[KVSequence, Call] | None = None
         self.watches, self.backends = watches, self.model.parts.backends
         self.ms: dict[str, list[float]] = defaultdict(list)
 
     def frame(self) -> Saw:
+        """The next picture, encoded whole: the most that a frame can cost."""
         self._picture = next(self._pictures)
         start = time.perf_counter()
-        happened = list(self._stream.see(self._picture, watches=self.watches))
+        happened = list(self._stream.see(self._picture, watches=self.watches, exact=True))
         self.ms["frame"].append((time.perf_counter() - start) * 1000)
         self._call = self._decoder.last_call
         saw = next(what for what in happened if isinstance(what, Saw))
@@ -68,23 +72,32 @@ class Timer:
             self.ms[stage].append(ms)
         return saw
 
-    def _rewound(self) -> Call:
+    def stream(self) -> None:
+        """Each picture after the one before, as a camera gives them. The first is not timed."""
+        self._stream.reset()
+        for index, picture in enumerate(self._in_order):
+            ms = timed(partial(list, self._stream.see(picture, watches=self.watches)))
+            if index:
+                self.ms["stream_frame"].append(ms)
+
+    def _rewound(self) -> tuple[KVSequence, Call]:
         """The last frame's call to the decoder, with the cache as it was before it."""
-        call = self._call
-        assert call is not None
-        self._decoder.remove(call.start, self._decoder.length)
-        return call
+        assert self._call is not None
+        sequence, call = self._call
+        sequence.remove(call.start, sequence.length)
+        return sequence, call
 
     def bare(self) -> None:
         """The last frame again, as only its two calls, on inputs that are ready."""
-        pixels, call = self._prepare(self._picture), self._rewound()
+        pixels, (sequence, call) = self._prepare(self._picture), self._rewound()
         encoder = timed(lambda: self._encoder.run(pixels))
-        decoder = timed(lambda: self._decoder.evaluate(call.vectors, call.wanted, call.branches))
+        decoder = timed(lambda: sequence.evaluate(call.vectors, call.wanted, call.branches))
         self.ms["bare"].append(encoder + decoder)
 
     def stepwise(self) -> None:
         """The last frame's positions as one batch, then one by one, with one output each way."""
-        vectors, evaluate = self._rewound().vectors, self._decoder.evaluate
+        sequence, call = self._rewound()
+        vectors, evaluate = call.vectors, sequence.evaluate
         self.ms["batched"].append(timed(lambda: evaluate(vectors)))
         self._rewound()
         steps = timed(lambda: [evaluate(row[None], ()) for row in vectors[:-1]])
@@ -99,6 +112,8 @@ class Timer:
             self._stream.stop()
 
     def question(self) -> None:
+        """About the last frame, which is in the conversation by the time a visitor has spoken."""
+        self._stream.prepare(self._picture)
         self.ms["first_token"].append(timed(lambda: list(self._stream.ask(QUESTION))))
         for _ in range(_TOKENS):
             start, step = time.perf_counter(), list(self._stream.write())

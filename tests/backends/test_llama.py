@@ -72,8 +72,8 @@ def test_each_branch_sees_only_what_came_before_it_and_leaves_no_trace(smol, see
 def test_a_call_that_fails_half_way_leaves_no_trace(smol):
     failing = decoder(smol(), batch=32)
     failing.evaluate(vectors(5))
-    real, calls = failing._decode, iter([True, True, False])
-    failing._decode = lambda batch: real(batch) if next(calls, True) else 1 / 0
+    real, calls = failing.session._decode, iter([True, True, False])
+    failing.session._decode = lambda batch: real(batch) if next(calls, True) else 1 / 0
     with pytest.raises(ZeroDivisionError):
         failing.evaluate(vectors(40), (), [vectors(20), vectors(21)])
     expected = decoder(smol()).evaluate(np.concatenate([vectors(5), vectors(3)])).hidden
@@ -123,3 +123,27 @@ def test_onnx_runtime_may_not_fall_back_to_the_cpu(smol, monkeypatch):
     monkeypatch.setattr(onnx, "has_cuda", lambda: True)
     with pytest.raises(AgentError, match=r"could not start CUDA|cannot load it on cuda"):
         onnx.OnnxModel(smol().part("head"), "cuda")
+
+
+def test_the_two_sequences_do_not_see_each_other_and_may_share_a_beginning(smol):
+    both, alone = (decoder(smol(), side_capacity=64) for _ in "12")
+    shared, main, side = np.split(vectors(30), 3)
+    both.side.evaluate(shared, ())
+    both.share(both.side)
+    both.side.remove(5, 10)
+    from_side, from_main = both.side.evaluate(side).hidden, both.evaluate(main).hidden
+    assert np.allclose(from_main, alone.evaluate(np.vstack([shared, main])).hidden, atol=1e-4)
+    alone.remove(5, 20)
+    assert np.allclose(from_side, alone.evaluate(side).hidden, atol=1e-4)
+
+
+def test_replacing_every_position_from_some_place_on_is_evaluating_them_afresh(smol):
+    patched, plain = decoder(smol()), decoder(smol())
+    old, new, question = np.split(vectors(42), [20, 40])
+    patched.evaluate(old, ())
+    for start in (8, 11, 17):
+        patched.replace(start, new[start : {8: 11, 11: 17, 17: 20}[start]])
+    expected = plain.evaluate(np.vstack([old[:8], new[8:], question])).hidden
+    assert np.allclose(patched.evaluate(question).hidden, expected, atol=1e-4)
+    with pytest.raises(ValueError, match="too many"):
+        patched.replace(20, new[:3])

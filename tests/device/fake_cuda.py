@@ -20,6 +20,7 @@ class cudaError_t(_enum.IntEnum):
 class cudaMemcpyKind(_enum.IntEnum):
     cudaMemcpyHostToDevice = 1
     cudaMemcpyDeviceToHost = 2
+    cudaMemcpyDeviceToDevice = 3
 
 
 class cudaStreamCaptureMode(_enum.IntEnum):
@@ -112,8 +113,9 @@ def cudaStreamDestroy(stream):
 def cudaMemcpyAsync(dst, src, count, kind, stream):
     up = kind is cudaMemcpyKind.cudaMemcpyHostToDevice
     host, device = (src, dst) if up else (dst, src)
-    assert host in _card.pinned, "the host's side of a copy is not pinned"
-    assert len(_card.device[device]) == len(_card.pinned[host]) == count
+    other = _card.device if kind is cudaMemcpyKind.cudaMemcpyDeviceToDevice else _card.pinned
+    assert host in other, "the host's side of a copy is not pinned"
+    assert len(_card.device[device]) == len(other[host]) == count
     stream.add(lambda: _ctypes.memmove(dst, src, count))
     return (_OK,)
 

@@ -4,6 +4,8 @@ Public names are the real module's, and only those that 10.3 and 11 share (bindi
 """
 
 import enum as _enum
+import json as _json
+import os as _os
 
 import numpy as _np
 import onnx as _onnx
@@ -14,7 +16,15 @@ from tests.device import fake_cuda as _cuda
 __version__ = "10.3.0"
 MemoryPoolType = _enum.Enum("MemoryPoolType", "WORKSPACE")
 BuilderFlag = _enum.Enum("BuilderFlag", "TF32")
-DataType = _enum.Enum("DataType", "FLOAT HALF")
+DataType = _enum.Enum("DataType", "FLOAT HALF INT64")
+ExecutionContextAllocationStrategy = _enum.Enum(
+    "ExecutionContextAllocationStrategy", "STATIC USER_MANAGED"
+)
+_TYPES = {
+    "tensor(float)": (DataType.FLOAT, _np.float32),
+    "tensor(float16)": (DataType.HALF, _np.float16),
+    "tensor(int64)": (DataType.INT64, _np.int64),
+}
 TensorIOMode = _enum.Enum("TensorIOMode", "INPUT OUTPUT")
 
 
@@ -66,7 +76,14 @@ class OnnxParser:
 
     def parse_from_file(self, model):
         assert isinstance(model, str)
-        loaded = _onnx.load(model)
+        return self._take(_onnx.load(model))
+
+    def parse(self, model, path):
+        loaded = _onnx.load_from_string(model)
+        _onnx.load_external_data_for_model(loaded, _os.path.dirname(path))
+        return self._take(loaded)
+
+    def _take(self, loaded):
         foreign = [node.op_type for node in loaded.graph.node if node.domain]
         self._errors = [ParserError(f"Plugin not found: {name}") for name in foreign]
         self.num_errors = len(self._errors)
@@ -85,9 +102,23 @@ class ITimingCache:
         return memoryview(self._content)
 
 
+class IOptimizationProfile:
+    def __init__(self):
+        self._shapes = {}
+
+    def set_shape(self, input, min, opt, max):
+        assert min == opt == max, "a captured graph has one shape"
+        self._shapes[input] = list(opt)
+
+
 class IBuilderConfig:
     _workspace = _timings = None
     _tf32 = True
+    _profiles = ()
+
+    def add_optimization_profile(self, profile):
+        self._profiles += (profile._shapes,)
+        return len(self._profiles) - 1
 
     def set_memory_pool_limit(self, pool, pool_size):
         assert pool is MemoryPoolType.WORKSPACE and isinstance(pool_size, int)
@@ -119,9 +150,15 @@ class Builder:
     def create_builder_config(self):
         return IBuilderConfig()
 
+    def create_optimization_profile(self):
+        return IOptimizationProfile()
+
     def build_serialized_network(self, network, config):
         assert network._model is not None, "nothing was parsed"
         assert config._workspace and config._timings and not config._tf32
+        for item in network._model.graph.input:
+            if any(size.dim_param for size in item.type.tensor_type.shape.dim):
+                assert config._profiles and all(item.name in p for p in config._profiles)
         card, timings = _cuda._card, config._timings
         card.builds.append(timings._content)
         card.on_build()
@@ -129,7 +166,8 @@ class Builder:
         if config._workspace < card.workspace_needed:
             return _complain(self._logger, "Could not find any implementation for node")
         timings._content = (timings._content or _stamp()) + network._model.graph.name.encode()
-        return memoryview(_stamp() + network._model.SerializeToString())
+        profiles = _json.dumps(config._profiles).encode() + b"\n"
+        return memoryview(_stamp() + profiles + network._model.SerializeToString())
 
 
 class Runtime:
@@ -141,15 +179,18 @@ class Runtime:
         stamp, _, model = bytes(serialized_engine).partition(b"\n")
         if stamp + b"\n" != _stamp() or not _cuda._card.loads:
             return _complain(self._logger, "Serialization assertion failed")
+        profiles, _, model = model.partition(b"\n")
         options = _ort.SessionOptions()
         options.intra_op_num_threads = 1
-        return ICudaEngine(_ort.InferenceSession(model, options, ["CPUExecutionProvider"]))
+        session = _ort.InferenceSession(model, options, ["CPUExecutionProvider"])
+        return ICudaEngine(session, _json.loads(profiles))
 
 
 class ICudaEngine:
-    num_io_tensors = 0
+    num_io_tensors = device_memory_size_v2 = 0
 
-    def __init__(self, session):
+    def __init__(self, session, profiles):
+        self._profiles, self.device_memory_size_v2 = profiles, 4096
         self._session, self._inputs = session, [item.name for item in session.get_inputs()]
         # Outputs first: nothing promises an order.
         self._tensors = {i.name: i for i in (*session.get_outputs(), *session.get_inputs())}
@@ -162,18 +203,33 @@ class ICudaEngine:
         return [size if isinstance(size, int) else -1 for size in self._tensors[name].shape]
 
     def get_tensor_dtype(self, name):
-        return DataType.FLOAT if self._tensors[name].type == "tensor(float)" else DataType.HALF
+        return _TYPES[self._tensors[name].type][0]
 
     def get_tensor_mode(self, name):
         return TensorIOMode.INPUT if name in self._inputs else TensorIOMode.OUTPUT
 
-    def create_execution_context(self):
-        return IExecutionContext(self)
+    def create_execution_context(self, strategy):
+        return IExecutionContext(self, strategy is ExecutionContextAllocationStrategy.STATIC)
 
 
 class IExecutionContext:
-    def __init__(self, engine):
+    def __init__(self, engine, has_memory):
         self._engine, self._addresses, self._warm = engine, {}, False
+        self._has_memory, self._profile, self._shapes = has_memory, 0, {}
+
+    def set_device_memory(self, memory, size):
+        assert len(_cuda._card.device[memory]) == size >= self._engine.device_memory_size_v2
+        self._has_memory = True
+
+    def set_optimization_profile_async(self, profile_index, stream_handle):
+        assert stream_handle in _cuda._card.streams and not self._warm, "it would spoil its graph"
+        self._profile = profile_index
+        return profile_index < len(self._engine._profiles)
+
+    def set_input_shape(self, name, shape):
+        assert not self._warm, "it would spoil its graph"
+        self._shapes[name] = list(shape)
+        return self._engine._profiles[self._profile][name] == list(shape)
 
     def set_tensor_address(self, name, memory):
         assert type(memory) is int and memory in _cuda._card.device, "not the GPU's memory"
@@ -184,6 +240,8 @@ class IExecutionContext:
         card, engine, addresses = _cuda._card, self._engine, dict(self._addresses)
         assert type(stream_handle) is int and stream_handle in card.streams, "not its own stream"
         assert addresses.keys() == engine._tensors.keys(), "an address is unset"
+        assert len(set(addresses.values())) == len(addresses), "two tensors share memory"
+        assert self._has_memory, "it has no memory to work in"
         stream = card.streams[stream_handle]
         if stream.captured is not None:
             assert self._warm, "captured before its first run"
@@ -194,12 +252,15 @@ class IExecutionContext:
 
         def tensor(name):
             block = card.device[addresses[name]]
-            return _np.frombuffer(block, _np.float32).reshape(engine.get_tensor_shape(name))
+            shape = self._shapes.get(name) or engine.get_tensor_shape(name)
+            assert min(shape) > 0, "an input's shape is unset"
+            return _np.frombuffer(block, _TYPES[engine._tensors[name].type][1]).reshape(shape)
 
         def compute():
             results = engine._session.run(None, {name: tensor(name) for name in engine._inputs})
             for item, result in zip(engine._session.get_outputs(), results, strict=True):
-                tensor(item.name)[...] = card.distort(result)
+                first = item.name == engine._session.get_outputs()[0].name
+                tensor(item.name)[...] = card.distort(result) if first else result
 
         self._warm = True
         card.enqueues += 1

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 
 from edge_agent.arrays import cosines
-from edge_agent.backends.onnx import OnnxModel
+from edge_agent.backends.onnx import OnnxModel, OnnxPatches
 from edge_agent.config import ModelConfig
+from edge_agent.export.patchwise import patchwise
 from edge_agent.models.bundle import REFERENCE
 from edge_agent.models.engines import Slot, engine_status
 from tests.device import bindings
@@ -112,3 +113,25 @@ def test_the_stand_ins_match_the_installed_bindings():
     from cuda.bindings import runtime
 
     assert bindings.check(tensorrt, runtime)[1] == []
+
+
+@pytest.mark.parametrize("form", ["f32", "f16", "qdq"])
+@pytest.mark.parametrize("family", ["smol", "vispeak"])
+def test_a_patchwise_engine_keeps_its_states_from_one_count_to_the_next(request, gpu, family, form):
+    bundle = request.getfixturevalue(family)()
+    config = ModelConfig(encoder_precision=form, reuse_patches=True)
+    engine, path = Slot(bundle, config, "vision").ready().engine, bundle.part("vision", form)
+    on_cpu, chance = OnnxPatches(path, patchwise(path, 2), "cpu", 1), np.random.default_rng(0)
+    pixels = np.load(bundle.file(REFERENCE))["vision_input"]
+    for count in reversed(engine.layout.counts):
+        pixels = np.roll(pixels, 5, axis=-1)
+        patches = np.sort(chance.permutation(engine.layout.patches)[:count])
+        ours, theirs = (each.update(pixels, patches, lambda: None)[0] for each in (engine, on_cpu))
+        assert cosines(ours, theirs).min() > (0.98 if form == "qdq" else 0.999)
+
+
+def test_the_whole_frame_engine_and_the_patchwise_one_are_kept_side_by_side(gpu, smol):
+    Slot(smol(), ModelConfig(reuse_patches=False), "vision").ready()
+    assert states(smol()) == ["missing"]
+    Slot(smol(), ModelConfig(), "vision").ready()
+    assert states(smol()) == states(smol(), reuse_patches=False) == ["current"]

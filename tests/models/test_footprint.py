@@ -27,8 +27,8 @@ def test_a_model_that_does_not_fit_is_refused_unloaded_with_the_sum(
     assert Parts(bundle, ModelConfig(check_memory=False)).decoder.capacity == 4096
     monkeypatch.setattr("edge_agent.backends.llama.Decoder", lambda *_, **__: pytest.fail("loaded"))
     done = cli("replay", TINY / "clips/plain.mp4", "--model", bundle.folder, "--profile", "cpu")
-    # Keys and values, 2 layers, one head of 64, 2 bytes each, 4,096 positions.
-    words = ("needs decoder", "+ cache 2.1 MB + vision", "of memory, and 1.0 MB is free")
+    # Keys and values, 2 layers, one head of 64, 2 bytes each, 4,096 + 1,024 positions.
+    words = ("needs decoder", "+ cache 2.6 MB + vision", "of memory, and 1.0 MB is free")
     assert done.refused(*words, status=1)
 
 

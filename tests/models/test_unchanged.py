@@ -1,18 +1,13 @@
-from itertools import pairwise
-
 import numpy as np
 import pytest
 
 from edge_agent.export import patterns
-from edge_agent.models.unchanged import Lookout
-from edge_agent.timing import Stopwatch
+from edge_agent.models.unchanged import SceneCheck
 
 
-def encoded(pictures, skip=True):
-    """For each picture, whether it reached the encoder."""
-    look = Lookout(lambda picture: picture.mean(axis=(0, 1)), Stopwatch(), skip=skip)
-    results = [None, *map(look, pictures)]
-    return [new is not old for old, new in pairwise(results)]
+def encoded(pictures):
+    """For each picture, whether it would reach the encoder."""
+    return list(map(SceneCheck().changed, pictures))
 
 
 @pytest.mark.parametrize("seed", range(8))
@@ -33,7 +28,6 @@ def test_slow_changes_add_up():
     assert 3 < sum(encoded(smoke)) < 30
 
 
-def test_another_shape_is_another_picture_and_it_can_be_switched_off():
+def test_another_shape_is_another_picture():
     wide, tall = np.zeros((10, 20, 3), np.uint8), np.zeros((20, 10, 3), np.uint8)
     assert encoded([wide, wide, tall]) == [True, False, True]
-    assert encoded([wide, wide], skip=False) == [True, True]

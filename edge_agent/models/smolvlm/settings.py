@@ -14,12 +14,15 @@ class Settings(Section):
     mean: Colour
     std: Colour
 
-    def pixels(self, picture: Picture) -> Floats:
+    def tile(self, picture: Picture) -> Picture:
         """The whole frame, stretched to one square tile, as the model saw video in training."""
         size = (self.image_size, self.image_size)
         # The gap only matters for large frames, which are first shrunk by a whole factor.
         tile = Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
-        return normalise(np.asarray(tile), self.mean, self.std)
+        return np.asarray(tile)
+
+    def pixels(self, picture: Picture) -> Floats:
+        return normalise(self.tile(picture), self.mean, self.std)
 
 
 class Template:

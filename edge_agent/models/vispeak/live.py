@@ -8,9 +8,18 @@ import numpy as np
 from edge_agent.arrays import Floats, Picture
 from edge_agent.models.context import Kind, Mark
 from edge_agent.models.parts import Parts
-from edge_agent.models.stream import Began, Ended, Happening, Head, Saw, Watches, Wrote
+from edge_agent.models.stream import (
+    Began,
+    Ended,
+    Happening,
+    Head,
+    Pause,
+    Saw,
+    Watches,
+    Wrote,
+    no_pause,
+)
 from edge_agent.models.text import Draft
-from edge_agent.models.unchanged import Lookout
 from edge_agent.models.vispeak.network import WINDOW, Network
 from edge_agent.models.vispeak.tokens import SYSTEM_PROMPTS
 
@@ -27,7 +36,6 @@ class LiveStream:
         self.hears = parts.config.audio_tokens
         self._network = network = Network(parts)
         self.crops = not network.settings.pad_to_square
-        self._look = Lookout(network.frame, network.time, skip=parts.config.skip_unchanged)
         self._tokens, self._context = network.tokens, network.context
         self._threshold = parts.config.threshold or network.threshold
         self.own_head: Head | None = Head(_SCORE, WINDOW, self._threshold)
@@ -42,9 +50,10 @@ class LiveStream:
         # The head stays high for as long as an event lasts, and one event deserves one reply.
         self._armed = True
 
-    def forget(self) -> None:
+    def forget(self, *, keep_scene: bool = False) -> None:
         self._context.clear()
-        self._look.forget()
+        if not keep_scene:
+            self._network.vision.forget()
         self._next: list[int] = []  # the agent's tokens at the next positions; after them, silence
         self._draft: Draft | None = None
         self._script: deque[int] = deque()  # what the open reply is made to say
@@ -52,11 +61,16 @@ class LiveStream:
         self._window: deque[float] = deque(maxlen=WINDOW)
 
     def see(
-        self, picture: Picture, *, cue: bool = False, watches: Watches = ()
+        self,
+        picture: Picture,
+        *,
+        cue: bool = False,
+        watches: Watches = (),
+        exact: bool = False,
+        between: Pause = no_pause,
     ) -> Iterator[Happening]:
         network = self._network
-        network.time.take()
-        hidden, token = yield from self._take(self._look(picture))
+        hidden, token = yield from self._take(network.frame(picture, exact=exact, between=between))
         score = network.score(hidden)
         yield Saw({_SCORE: score}, network.time.take(), {_SCORE: hidden})
         self._armed |= score < self._threshold / WINDOW
@@ -68,6 +82,9 @@ class LiveStream:
             yield from self._start(self._tokens.to_sight, "proactive")
         elif self._draft is not None:
             yield from self._follow(self._draft, token)
+
+    def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
+        self._network.vision(picture, between=between)
 
     def hear(self, second: Floats) -> Iterator[Happening]:
         _, token = yield from self._take(self._network.sound(second))

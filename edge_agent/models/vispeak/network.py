@@ -5,11 +5,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from edge_agent.arrays import Floats, Picture
-from edge_agent.backends.llama import Output
+from edge_agent.backends.llama_sequence import Output
 from edge_agent.models.bundle import TOKENIZER
 from edge_agent.models.context import Context
-from edge_agent.models.guard import Varying
 from edge_agent.models.parts import Parts
+from edge_agent.models.stream import Pause, no_pause
+from edge_agent.models.vision import Vision
 from edge_agent.models.vispeak.settings import Settings
 from edge_agent.models.vispeak.tokens import Tokens
 from edge_agent.timing import Stopwatch
@@ -27,7 +28,8 @@ class Network:
         self._embed = parts.embed
         fitted = parts.calibration()
         self.threshold = fitted.threshold if fitted else THRESHOLD
-        self._vision = Varying(parts.graph("vision"))
+        settings = self.settings
+        self.vision = Vision(parts, settings.crop, settings.mean, settings.std)
         self._audio = parts.graph("audio") if parts.config.audio_tokens else None
         self._mixer, self._head = (
             parts.graph("mixer"),
@@ -38,11 +40,11 @@ class Network:
         self._separator = parts.embed([self.tokens.segment])
         self.idle = parts.embed([self.tokens.pad])  # the user stream when there is no input
 
-    def frame(self, picture: Picture) -> Floats:
-        with self.time("preprocess"):
-            pixels = self.settings.pixels(picture)
-        with self.time("encoder"):
-            return np.concatenate([self._vision(pixels), self._separator])
+    def frame(self, picture: Picture, *, exact: bool = True, between: Pause = no_pause) -> Floats:
+        """Begins a new reading of `time`, since other work may use it during a pause."""
+        encoded = self.vision(picture, exact=exact, between=between)
+        self.time.restart(encoded.ms)
+        return np.concatenate([encoded.tokens, self._separator])
 
     def sound(self, second: Floats) -> Floats:
         if self._audio is None:

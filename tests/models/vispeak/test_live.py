@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
 
+from edge_agent.backends.patches import PatchRunner
 from edge_agent.config import ModelConfig
+from edge_agent.models.load import open_model
 from edge_agent.models.parts import Parts
 from edge_agent.models.stream import Began, Ended, Saw
 from edge_agent.models.vispeak.live import LiveStream
@@ -137,3 +139,11 @@ def test_the_gates_wave_and_stop_drive_the_model(monkeypatch, parts):
     assert of_type(events, "interrupted", "cause") == [("stop_palm",)] and not cut[1].endswith(
         "win."
     )
+
+
+def test_its_fast_path_is_off_until_it_is_asked_for_and_then_keeps_the_replies(vispeak):
+    for reuse in (None, True):
+        model = open_model(vispeak("q4_k_m"), ModelConfig(reuse_patches=reuse))
+        assert isinstance(model.parts.graphs["vision"], PatchRunner) == bool(reuse)
+        assert [type(what) for what in model.stream.see(PLAIN)] == [Saw]
+        assert finish(model.stream, model.stream.see(GREEN)) == WELCOME

@@ -1,0 +1,91 @@
+"""One sequence of positions in a decoder's cache."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from edge_agent.arrays import Floats
+from edge_agent.backends.llama_batch import MOST_OUTPUTS, Call, Layout
+from edge_agent.backends.llama_session import Session
+from edge_agent.errors import AgentError
+
+MAIN, SIDE = 0, 1  # llama.cpp's numbers for them; the rest are borrowed for the length of a call
+SEQUENCES = 1 + MOST_OUTPUTS
+_SPARE = range(2, SEQUENCES)
+LONGEST_REPLACED = 64  # positions, whose old and new cells are both in the cache for a moment
+
+
+@dataclass(frozen=True)
+class Output:
+    """One row for each position that was asked for."""
+
+    logits: Floats
+    hidden: Floats
+
+
+class KVSequence:
+    """Its keys and values last from call to call."""
+
+    def __init__(self, session: Session, number: int, capacity: int) -> None:
+        self.session, self._number = session, number
+        self.capacity = capacity
+        self.length = 0
+
+    def evaluate(
+        self, vectors: Floats, wanted: Sequence[int] = (-1,), branches: Sequence[Floats] = ()
+    ) -> Output:
+        """Append `vectors` to the sequence. `wanted` indexes them, and the result follows it.
+
+        Each of up to MOST_OUTPUTS `branches` is evaluated in the same pass, as if it alone came
+        next, and is then forgotten. Their last positions end the result.
+        """
+        session, call = self.session, Call(self.length, vectors, wanted, branches)
+        session.last_call, width = (self._number, call), session.width
+        if self.length + call.size > self.capacity:
+            raise AgentError(
+                f"{session.path}: {self.length + call.size} positions do not fit in a cache of "
+                f"{self.capacity}; raise model.context"
+            )
+        if len(branches) > MOST_OUTPUTS or any(
+            v.shape[1:] != (width,) for v in (vectors, *branches)
+        ):
+            raise ValueError("too many branches, or vectors of the wrong width")
+        borrowed = _SPARE[: max(0, len(branches) - 1)]
+        try:
+            for number in borrowed:
+                session.copy(self._number, number)
+            rows = session.rows(Layout(call, [self._number, *borrowed]))
+            self.length += len(vectors)
+        finally:  # the branches leave, and so does whatever a failed call wrote
+            session.drop(self._number, self.length)
+            for number in borrowed:
+                session.drop(number)
+        return Output(logits=rows[:, :-width], hidden=rows[:, -width:])
+
+    def replace(self, start: int, vectors: Floats) -> None:
+        """Evaluate up to LONGEST_REPLACED `vectors` in place of the positions from `start` on.
+
+        Later positions keep the keys and values that they got from the old ones.
+        """
+        session, scratch, stop = self.session, _SPARE[0], start + len(vectors)
+        if stop > self.length or len(vectors) > LONGEST_REPLACED:
+            raise ValueError("too many positions to replace")
+        # llama.cpp only appends, so they are appended to a copy of what comes before them.
+        try:
+            session.copy(self._number, scratch, 0, start)
+            session.rows(Layout(Call(start, vectors, (), ()), [scratch]))
+            session.drop(self._number, start, stop)
+            session.copy(scratch, self._number, start, stop)
+        finally:
+            session.drop(scratch)
+
+    def share(self, other: "KVSequence") -> None:
+        """Append the positions that `other` has beyond this one's length. They must not move."""
+        self.session.copy(other._number, self._number, self.length, other.length)
+        self.length = other.length
+
+    def remove(self, start: int, stop: int) -> None:
+        """Drop positions from the cache. Later ones move down, and are not evaluated again."""
+        self.session.drop(self._number, start, stop)
+        if stop < self.length:
+            self.session.shift(self._number, stop, start - stop)
+        self.length -= stop - start

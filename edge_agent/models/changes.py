@@ -1,0 +1,93 @@
+"""Measures how much each patch of a picture has changed since it was last encoded."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from edge_agent.arrays import Array, Floats, Picture
+
+_CELLS = 4  # along a patch's edge: averaging hides a sensor's noise, and a distant finger shows
+_GAIN = 1.1  # by which a patch may be brighter or darker: exposure drifts, and lamps flicker
+# The least change that counts, as a share of the picture's contrast, so that a dark room is not
+# taken for a still one; and the most that noise may raise it to.
+_LEAST, _MOST = 0.08, 0.16
+_NOISE_QUANTILE, _ABOVE_NOISE = 0.25, 3.0
+_TEXTURED = 0.15  # of the contrast, within one patch
+_MOVED_SHARE, _MOVED_QUADRANTS = 0.7, 4
+# A burnt-in clock is a thin line of text near the top or the bottom, which keeps changing.
+_OVERLAY_MARGIN, _OVERLAY_HEIGHT, _OVERLAY_WIDTH = 0.16, 0.1, 0.5  # shares of the picture
+_OVERLAY_FRAMES = 3
+
+
+@dataclass(frozen=True)
+class Change:
+    amounts: Floats  # for each patch, row by row; above 1 it has changed
+    camera_moved: bool
+
+
+def _to_patches(cells: Array, side: int) -> Floats:
+    blocks = cells.reshape(side, _CELLS, side, _CELLS, -1).transpose(0, 2, 1, 3, 4)
+    return np.ascontiguousarray(blocks.reshape(side**2, -1), np.float32)
+
+
+def _differences(new: Floats, old: Floats) -> Floats:
+    """Each patch's largest difference in a cell, once a slight change of light is allowed for."""
+    gain = np.clip((new.mean(axis=1) + 1) / (old.mean(axis=1) + 1), 1 / _GAIN, _GAIN)
+    return np.asarray(np.abs(new - gain[:, None] * old).max(axis=1))
+
+
+class ChangeMap:
+    """A patch is compared with how it looked when it was encoded, so slow changes add up."""
+
+    def __init__(self, side: int, tile: Picture) -> None:
+        """`tile` is square, has `side` patches along each edge, and has been encoded whole."""
+        self._side = side
+        self._newest = self._cells(tile)
+        self._encoded = self._newest.copy()
+        self._restless = np.zeros(side**2, np.int32)  # recent frames with a clock's kind of change
+
+    def _cells(self, tile: Picture) -> Floats:
+        size = (self._side * _CELLS,) * 2
+        return _to_patches(cv2.resize(tile, size, interpolation=cv2.INTER_AREA), self._side)
+
+    def measure(self, tile: Picture) -> Change:
+        before, cells = self._newest, self._cells(tile)
+        self._newest, contrast = cells, max(float(np.ptp(self._encoded)), 1.0)
+        recent = _differences(cells, before)
+        noise = _ABOVE_NOISE * float(np.quantile(recent, _NOISE_QUANTILE))
+        threshold = min(max(noise, _LEAST * contrast), _MOST * contrast)
+        amounts = _differences(cells, self._encoded) / np.float32(threshold)
+        amounts[self._overlay(amounts > 1, recent > threshold)] = 0
+        greys = self._encoded.reshape(len(cells), -1, 3).mean(axis=2)
+        return Change(
+            amounts, self._moved(amounts > 1, np.ptp(greys, axis=1) > _TEXTURED * contrast)
+        )
+
+    def encoded(self, patches: Array) -> None:
+        """Note that these patches of the picture that was last measured have been encoded."""
+        self._encoded[patches] = self._newest[patches]
+
+    def _moved(self, changed: Array, textured: Array) -> bool:
+        """A camera that moves shifts nearly every edge, in every part of the picture."""
+        grid = np.indices((self._side, self._side)).reshape(2, -1) * 2 // self._side
+        quadrant = (2 * grid[0] + grid[1])[textured]
+        edges = np.bincount(quadrant, minlength=_MOVED_QUADRANTS)
+        shifted = np.bincount(quadrant, changed[textured], minlength=_MOVED_QUADRANTS)
+        return bool((shifted > _MOVED_SHARE * edges).all())
+
+    def _overlay(self, changed: Array, just_changed: Array) -> Array:
+        """Which patches hold a burnt-in clock. Somebody who walks through it is not thin."""
+        side = self._side
+        grid = (changed | (self._restless > 0)).reshape(side, side).astype(np.uint8)
+        # Joined along the line, so that minutes and dates go with the seconds beside them.
+        line = cv2.dilate(grid, np.ones((1, side // 4 | 1), np.uint8))
+        _, labels, boxes, _ = cv2.connectedComponentsWithStats(line)
+        _, top, width, height, _ = boxes.T / side
+        at_edge = (top + height <= _OVERLAY_MARGIN) | (top >= 1 - _OVERLAY_MARGIN)
+        thin = at_edge & (height <= _OVERLAY_HEIGHT) & (width <= _OVERLAY_WIDTH)
+        blobs = np.asarray(labels).ravel()
+        step = np.where(thin[blobs] & just_changed, 1, -1)
+        self._restless = np.clip(self._restless + step, 0, 2 * _OVERLAY_FRAMES)
+        clocks = np.unique(blobs[self._restless >= _OVERLAY_FRAMES])
+        return np.asarray(np.isin(blobs, clocks) & thin[blobs])
