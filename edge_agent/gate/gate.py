@@ -3,6 +3,7 @@
 import time
 from dataclasses import replace
 
+from edge_agent.arrays import Array
 from edge_agent.config import GateConfig
 from edge_agent.gate.recogniser import Recogniser
 from edge_agent.gate.sighting import Sighting
@@ -18,6 +19,7 @@ class Gate:
         self._recogniser = Recogniser(config)
         self._stages = stages
         self._somebody = False
+        self._standing: Array | None = None  # the tracked neck, while its body is upright
 
     def close(self) -> None:
         self._tracker.close()
@@ -38,5 +40,8 @@ class Gate:
                 self._tracker.follow(frame.t, hand)
         moving = self._tracker.motion.moved or (sighting.somebody and not self._somebody)
         self._somebody = sighting.somebody
+        if seen is not None:
+            self._standing = seen.body.neck if seen.body and seen.body.upright else None
+        sank = self._tracker.motion.has_sunk(frame.t, self._standing)
         self._stages.add("gate", (time.perf_counter() - start) * 1000)
-        return replace(sighting, moving=moving)
+        return replace(sighting, moving=moving, sank=sank)

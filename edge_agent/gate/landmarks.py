@@ -18,6 +18,7 @@ _TORSO_IN_SHOULDERS = 1.7
 _LONGEST_ARM = 2.8  # shoulder widths; a real one is under 2
 _SMALLEST_BODY = 0.025  # shoulder width in picture heights
 _TALKING_SIZE = 0.1
+_UPRIGHT = math.tan(math.radians(40))
 
 
 def distance(a: Array, b: Array) -> float:
@@ -80,6 +81,12 @@ class Body:
             if self.sees_wrist(side)
         )
         return self.size > _SMALLEST_BODY and max(arms, default=0) < _LONGEST_ARM * self.size
+
+    @property
+    def upright(self) -> bool:
+        """Whether the torso is within 40 degrees of vertical, with the shoulders on top."""
+        across, down = self.hips - self.neck
+        return bool(abs(across) < _UPRIGHT * down)
 
     @property
     def faces_us(self) -> bool:

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from edge_agent.arrays import Array, Picture
+from edge_agent.gate.sinking import has_sunk
 
 LIFELESS_S = 30.0  # what stays quite still for this long is a poster or a coat stand
 
@@ -38,15 +39,28 @@ class Motion:
     def last_anywhere(self) -> float:
         return float(self._changed_at.max())
 
+    def has_sunk(self, t: float, standing: Array | None) -> bool:
+        """Whether something has just gone down, other than the upright person at `standing`."""
+        return has_sunk(t - self._changed_at, self._aspect, standing)
+
     def moved_outside(self, strip: tuple[float, float], *, since: float) -> bool:
         """`strip` is a left and a right edge, in picture heights."""
         x = (np.arange(_COLUMNS) + 0.5) * self._aspect / _COLUMNS
         outside = self._changed_at[:, (x < strip[0]) | (x > strip[1])]
         return bool((outside >= since).sum() >= _LEAST_CELLS)
 
+    def moved_away_from(self, point: Array, radius: float, *, after: float) -> bool:
+        """Whether anything has moved, later than `after`, outside the square about `point`."""
+        moved = self._changed_at > after
+        moved[self._square(point, radius)] = False
+        return bool(moved.sum() >= _LEAST_CELLS)
+
     def last_near(self, point: Array, radius: float) -> float:
         """In picture heights, like landmarks."""
+        return float(self._changed_at[self._square(point, radius)].max(initial=-np.inf))
+
+    def _square(self, point: Array, radius: float) -> tuple[slice, slice]:
         cells = np.array([_COLUMNS / self._aspect, _ROWS])
         left, top = np.maximum((point - radius) * cells, 0).astype(int)
         right, bottom = np.maximum((point + radius) * cells + 1, 0).astype(int)
-        return float(self._changed_at[top:bottom, left:right].max(initial=-np.inf))
+        return slice(top, bottom), slice(left, right)

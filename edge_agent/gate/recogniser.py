@@ -48,6 +48,8 @@ class Recogniser:
             seen.somebody,
             tuple(gestures),
             dropped=self._dropped(seen),
+            stooping=seen.body is not None and not seen.body.upright,
+            hand_up=self._waves.is_up(seen.t),
             pointing=next((aim for aim in aims if aim is not None), None),
             landmarks=seen,
         )

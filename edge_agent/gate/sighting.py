@@ -64,5 +64,8 @@ class Sighting:
     gestures: tuple[Gesture, ...] = ()
     moving: bool = False
     dropped: bool = False  # a body has just gone down suddenly
+    sank: bool = False  # so has something whose pose is not known
+    stooping: bool = False  # the tracked body is not upright
+    hand_up: bool = False  # where it could wave
     pointing: Pointing | None = None
     landmarks: Landmarks | None = field(default=None, compare=False)

@@ -18,13 +18,13 @@ from edge_agent.sources.view import masked, outside
 
 _LONGEST_SIDE = 1280  # the models take at most 256 pixels, so more only costs copying
 _AFTER_MOTION_S = 1.0
-_GLANCE_HZ = 5  # for the pose, while asleep and every arm is down
+_GLANCE_HZ = 5  # for the pose, while every arm is down and it is asleep or nothing stirs
 _SEARCH_HZ = 3  # for hands that the pose does not point to
 _INTEREST_S = 0.4  # for which a raised arm or hand keeps the full rate after it is lost
 _BRIGHT, _MOST_GAIN = 220, 4
 _CLOSE = 0.4  # shoulder width in picture heights, at which the pose often misses an arm
 _LARGEST_HAND = 1.0  # shoulder widths; one held out to the camera reaches about 0.7
-_FACE_WINDOW = 1.8  # shoulder widths
+_FACE_WINDOW, _HEAD = 1.8, 0.5  # shoulder widths
 
 
 class Attention(Enum):
@@ -42,6 +42,7 @@ class Tracker:
         self._glance, self._search = Ticker(_GLANCE_HZ), Ticker(_SEARCH_HZ)
         self._hands = HandSearch(self._finders)
         self._face_window: Window | None = None
+        self._posed: tuple[float, Body | None] = -float("inf"), None
         self._seen_at = self._arm_at = self._hand_at = -float("inf")
 
     def close(self) -> None:
@@ -61,12 +62,16 @@ class Tracker:
             return Landmarks(t)
         asleep = attention is Attention.ASLEEP
         interested = t - max(self._arm_at, self._hand_at) <= _INTEREST_S
-        if not self._glance.due(t) and asleep and not interested:
+        glancing = self._glance.due(t)
+        if not glancing and asleep and not interested:
             return None
 
         # Motion beyond the zone still counts, since a fall there is no less a fall.
         picture = masked(_brightened(picture), self._beyond)
-        body = self._people.find(t, picture, loyal=attention is Attention.AWAKE)
+        posed_at, body = self._posed
+        if glancing or interested or body is None or self._may_have_moved(body, posed_at):
+            body = self._people.find(t, picture, loyal=attention is Attention.AWAKE)
+            self._posed = t, body
         hands = self._find_hands(t, picture, body, asleep)
         if body is not None and any(hand.size > _LARGEST_HAND * body.size for hand in hands):
             body = None  # the pose model sees a person in a close-up of a hand
@@ -91,6 +96,10 @@ class Tracker:
             self._hand_at = t
         return found
 
+    def _may_have_moved(self, body: Body, since: float) -> bool:
+        """The pose and the hands cost most of a frame, and are the same in one who only talks."""
+        return self.motion.moved_away_from(body.nose, _HEAD * body.size, after=since)
+
     def _may_hide_a_hand(self, t: float, body: Body | None) -> bool:
         """Whether there could be a raised hand that the pose does not rule out."""
         if body is None or body.arm_is_up or self._people.has_company(t, body):
@@ -100,7 +109,9 @@ class Tracker:
     def _find_hands(
         self, t: float, picture: Picture, body: Body | None, asleep: bool
     ) -> list[Hand]:
-        searching = (not asleep or self._may_hide_a_hand(t, body)) and self._search.due(t)
+        stirred = body is None or body.arm_is_up or self._may_have_moved(body, t - _AFTER_MOTION_S)
+        worth_it = self._may_hide_a_hand(t, body) if asleep else stirred
+        searching = worth_it and self._search.due(t)
         if body is not None and body.arm_is_up and (not asleep or _could_wave(body)):
             self._arm_at = t
         elif t - self._hand_at > _INTEREST_S and not searching:

@@ -43,6 +43,10 @@ class Waves:
         self.waving = False  # until the hand drops or rests, so one long wave is one gesture
         self._swung_at = self._turned_at = self._up_at = -float("inf")
 
+    def is_up(self, t: float) -> bool:
+        """Whether an arm or a hand is in position to wave in the frame of time `t`."""
+        return self._up_at == t
+
     def may_be_waving(self, t: float) -> bool:
         """A hand that has just turned back in position to wave is not swiping or pushing."""
         return self.waving or t - self._turned_at <= _ABOUT_TO_WAVE_S

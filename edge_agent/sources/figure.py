@@ -1,7 +1,7 @@
 """Draws a visitor that is lifelike enough for MediaPipe to find the body and the hand."""
 
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache, reduce
 
 import cv2
 import numpy as np
@@ -53,9 +53,10 @@ def _darker(colour: Colour, share: float) -> Colour:
 
 def _rounded(picture: Array, layer: Array, blur: float) -> None:
     """Lay `layer` over the picture, shaded towards its edges so that it looks solid."""
-    x, y, width, height = cv2.boundingRect(layer.max(axis=2))
+    brightest = reduce(np.maximum, cv2.split(layer))
+    x, y, width, height = cv2.boundingRect(brightest)
     area = np.s_[max(y - 8, 0) : y + height + 8, max(x - 8, 0) : x + width + 8]
-    mask = (layer[area].max(axis=2) > 25).astype(np.float32)
+    mask = (brightest[area] > 25).astype(np.float32)
     light = 0.45 + 0.58 * cv2.GaussianBlur(mask, (0, 0), blur)
     cover = cv2.erode(mask, np.ones((2, 2)))[..., None]
     picture[area] = picture[area] * (1 - cover) + layer[area] * light[..., None] * cover
@@ -136,6 +137,7 @@ def _hand(wrist: Array, along: Array) -> Array:
     return layer
 
 
+@lru_cache(maxsize=2)  # most frames repeat the one before, and drawing takes the model's time
 def visitor(lift: float, swing: float) -> Picture:
     """`lift` runs from 0 (arm down) to 1 (palm up); `swing` tilts the forearm, in radians."""
 
@@ -150,4 +152,6 @@ def visitor(lift: float, swing: float) -> Picture:
     _line(sleeve, elbow, wrist - direction(forearm) * 26, _SHIRT, 36)
     _rounded(picture, sleeve, 7)
     _rounded(picture, _hand(wrist, direction(forearm + 0.15 * lift + 0.5 * swing)), 3)
-    return np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.8).clip(0, 255), np.uint8)
+    drawn = np.asarray(cv2.GaussianBlur(picture, (0, 0), 0.8).clip(0, 255), np.uint8)
+    drawn.flags.writeable = False
+    return drawn
