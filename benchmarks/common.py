@@ -26,17 +26,20 @@ ON_CPU = ModelConfig(encoder_device="cpu", decoder_device="cpu", skip_unchanged=
 class Cost:
     seconds: float
     peak_gb: float
+    processor_s: float
 
 
-def run_program(*arguments: str | Path) -> Cost:
-    """Run edge-agent as a user would, and take its peak resident memory from the kernel."""
+def run_program(*arguments: str | Path, tree: Path | None = None, quiet: bool = False) -> Cost:
+    """Run edge-agent as a user would, or the copy of it in `tree`. The kernel gives its cost."""
     start = time.perf_counter()
-    child = subprocess.Popen([sys.executable, "-m", "edge_agent", *map(str, arguments)])
+    command = [sys.executable, "-m", "edge_agent", *map(str, arguments)]
+    child = subprocess.Popen(command, cwd=tree, stdout=subprocess.DEVNULL if quiet else None)
     _, status, usage = os.wait4(child.pid, 0)
     child.returncode = os.waitstatus_to_exitcode(status)
     if child.returncode:
         sys.exit(f"edge-agent {arguments[0]} failed with status {child.returncode}")
-    return Cost(time.perf_counter() - start, usage.ru_maxrss * 1024 / 1e9)
+    seconds = time.perf_counter() - start
+    return Cost(seconds, usage.ru_maxrss * 1024 / 1e9, usage.ru_utime + usage.ru_stime)
 
 
 def machine() -> str:

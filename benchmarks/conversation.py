@@ -17,12 +17,13 @@ from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.common import Target, judge
 from edge_agent.agent.events import Event
-from edge_agent.agent.replay import Tally, replay
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config
 from edge_agent.models.load import Model, load_model
 from edge_agent.models.smolvlm.stream import SmolStream
 from edge_agent.models.stream import Ended, Happening, Wrote
+from edge_agent.runtime.replay import replay
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import Frame
 
@@ -82,7 +83,7 @@ class _Asking(SmolStream):
 
 def _replies(model: Model, source: _Pictures, said: tuple[float, str], task: str) -> str:
     events: list[Event] = []
-    replay(source, model, _CONFIG, events.append, Tally(), typed=[said])
+    replay(source, model, _CONFIG, events.append, RunStats(), typed=[said])
     return " ".join(event["text"] for event in events if event.get("task") == task)
 
 

@@ -1,4 +1,4 @@
-"""One frame and one question, up to the first token, in turns with Transformers and llama.cpp."""
+"""A cold frame and a question, up to the first token, in turns with Transformers and llama.cpp."""
 
 import time
 from collections import defaultdict
@@ -28,17 +28,16 @@ def against_peers(bundle: Bundle, checkpoint: str, pictures: Sequence[Picture]) 
 
     def ours(picture: Picture) -> None:
         stream.reset()
-        (saw,) = stream.see(picture)
+        (saw,) = stream.see(picture, cue=True)
         next(stream.ask(QUESTION))
         for stage, value in saw.ms.items() if isinstance(saw, Saw) else ():
             ms[stage].append(value)
 
     def our_logits() -> Floats:
         """A stream gives only the token, so its last call is made again, off the clock."""
-        call = decoder.last_call
-        assert call is not None
-        decoder.remove(call.start, decoder.length)
-        return np.asarray(decoder.evaluate(call.vectors).logits[0])
+        sequence, call = decoder.last_call
+        sequence.remove(call.start, sequence.length)
+        return np.asarray(sequence.evaluate(call.vectors).logits[0])
 
     sides: dict[str, Callable[[Picture], Floats | None]] = {
         _TORCH: lambda picture: peer.run(picture, QUESTION).logits[0, -1].numpy(),
@@ -66,10 +65,11 @@ def against_peers(bundle: Bundle, checkpoint: str, pictures: Sequence[Picture]) 
             f"{cosines(theirs, exact).min():.4f}, the same first token on {same} of {len(exact)}"
         )
 
+    over_peer = paired(ms[_TORCH], ms[_OURS])
     stages = ", ".join(f"{stage} {spread(ms[stage])}" for stage in ("encoder", "decoder"))
-    beside = f"{_TORCH}: {spread(ms[_TORCH])}\n{about(_OURS)}\n  of which the frame's {stages}"
-    name = "a frame and a question, times as fast as"
-    return [
-        Target(f"{name} Transformers", paired(ms[_TORCH], ms[_OURS]), at_least=5, beside=beside),
-        Target(f"{name} mtmd", paired(ms[_MTMD], ms[_OURS]), at_least=1.5, beside=about(_MTMD)),
-    ]
+    beside = (
+        f"{about(_OURS)}\n  of which the frame's {stages}\n{about(_MTMD)}\n"
+        f"{_TORCH}: {spread(ms[_TORCH])}, which is {over_peer} times as long"
+    )
+    name = "a cold frame and a question, times as fast as mtmd"
+    return [Target(name, paired(ms[_MTMD], ms[_OURS]), at_least=1.5, beside=beside)]

@@ -14,13 +14,14 @@ from contextlib import closing
 import numpy as np
 
 from benchmarks.common import Target, judge
-from edge_agent.agent.replay import Tally, replay
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config
 from edge_agent.gate.finders import Finders
 from edge_agent.gate.gate import Gate
 from edge_agent.gate.tracker import Attention
 from edge_agent.models.load import load_model
+from edge_agent.runtime.replay import replay
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import Frame
 from edge_agent.timing import Stages
@@ -71,8 +72,10 @@ def main() -> int:
     options = parser.parse_args()
     config, scene = Config(), _Empty(next(Clip(options.empty).frames()).picture)
     model = load_model(config.model)
-    asleep = _seconds(lambda: replay(scene, model, config, lambda _: None, Tally()))
-    ungated = _seconds(lambda: replay(scene, model, config, lambda _: None, Tally(), gated=False))
+    asleep = _seconds(lambda: replay(scene, model, config, lambda _: None, RunStats()))
+    ungated = _seconds(
+        lambda: replay(scene, model, config, lambda _: None, RunStats(), gated=False)
+    )
     print(f"Empty scene: {asleep:.2f} s asleep, {ungated:.1f} s ungated")
     pairs = [_with_people(name) for name in options.people]
     for name, (ours, naive) in zip(options.people, pairs, strict=True):

@@ -1,4 +1,4 @@
-"""Whether the shortcuts keep the results of `replay --benchmark clips`."""
+"""Whether `replay --benchmark clips` gives the results of the first release."""
 
 import json
 import tempfile
@@ -6,36 +6,47 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.common import Target, run_program
+from benchmarks.release import COMMIT
 from edge_agent.models.bundle import Bundle
 
-_NAME = "labelled clips whose result the shortcuts change"
+
+def _results(out: Path) -> tuple[Any, dict[str, float]]:
+    """A run's scores, and the time of each clip's first warning of a fall."""
+    events = map(json.loads, reversed((out / "events.jsonl").read_text().splitlines()))
+    warned = {event["source"]: event["t"] for event in events if event.get("watch") == "fall"}
+    return json.loads((out / "results.json").read_text()), warned
 
 
-def _results(bundle: Bundle, data: Path, settings: dict[str, object]) -> Any:
-    with tempfile.TemporaryDirectory() as name:
-        config = Path(name) / "config.yaml"
-        config.write_text(json.dumps({"model": settings}))
-        model = ("--model", bundle.folder, "--config", config)
-        run_program("replay", "--benchmark", "clips", data, "--out", name, *model)
-        return json.loads((Path(name) / "results.json").read_text())
-
-
-def compare(bundle: Bundle, data: Path | None) -> list[Target]:
-    if data is None:
-        return [Target(_NAME, None, at_most=0, beside="give --labelled DATA_DIR")]
-    runs = {
-        "without": _results(bundle, data, {"skip_unchanged": False}),
-        "with": _results(bundle, data, {}),
-    }
-    plain, fast = (
-        {(m["file"], m.get("missed"), m.get("false")) for m in run["mistakes"]["replies"]}
-        for run in runs.values()
-    )
+def compare(old_run: Path, new_run: Path) -> list[Target]:
+    (old, warned_before), (new, warned) = _results(old_run), _results(new_run)
     beside = "\n".join(
-        f"{name} them, on {run['clips']} clips: "
+        f"{name}, on {run['clips']} clips: "
         + "; ".join(
-            "{} {found}/{labelled}, {false} false".format(k, **r) for k, r in run["replies"].items()
+            "{} {found}/{labelled}, {false} false ({false_per_hour} an hour)".format(kind, **row)
+            for kind, row in run["replies"].items()
         )
-        for name, run in runs.items()
+        for name, run in ((COMMIT, old), ("this tree", new))
     )
-    return [Target(_NAME, len({file for file, *_ in plain ^ fast}), at_most=0, beside=beside)]
+    was, now = (
+        {(m["file"], m.get("missed"), m.get("false")) for m in run["mistakes"]["replies"]}
+        for run in (old, new)
+    )
+    later = [round(warned[clip] - warned_before[clip], 2) for clip in warned.keys() & warned_before]
+    return [
+        Target(f"mistakes that {COMMIT} does not make", len(now - was), at_most=0, beside=beside),
+        Target(
+            "seconds by which a fall's warning is later",
+            max(later, default=None),
+            at_most=0.3,
+            beside=f"each: {sorted(later)}",
+        ),
+    ]
+
+
+def against_release(bundle: Bundle, data: Path, release: Path) -> list[Target]:
+    with tempfile.TemporaryDirectory() as folder:
+        runs = Path(folder) / "old", Path(folder) / "new"
+        for tree, out in zip((release, None), runs, strict=True):
+            command = ("replay", "--benchmark", "clips", data, "--model", bundle.folder)
+            run_program(*command, "--out", out, tree=tree, quiet=True)
+        return compare(*runs)

@@ -28,15 +28,15 @@ import numpy as np
 from benchmarks.common import Target, judge, write_clip
 from benchmarks.kiosk import Session
 from benchmarks.visits import RATE, spoken, track
-from edge_agent.agent.clock import VideoClock
 from edge_agent.agent.events import Event
-from edge_agent.agent.kit import Kit
-from edge_agent.agent.live import Live
 from edge_agent.arrays import Picture
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
 from edge_agent.models.build import export
 from edge_agent.models.load import open_model
+from edge_agent.runtime.clocks import VideoClock
+from edge_agent.runtime.components import Components
+from edge_agent.runtime.live import LiveRuntime
 from edge_agent.service.metrics import resident_bytes
 from edge_agent.service.outlets import Outlets
 from edge_agent.service.page import Page
@@ -152,9 +152,9 @@ def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> 
         page = stack.enter_context(closing(Page(config.page, status)))
         outlets = Outlets(config, "soak", clock.now, status, page, [("watch", watch)])
         stack.callback(outlets.close)
-        gate = stack.enter_context(closing(Gate(config.gate, status.tally.stages)))
-        parts = (model, Kit(), config, outlets.events, clock, status.tally)
-        live = stack.enter_context(closing(Live(*parts, gate=gate, resilient=True)))
+        gate = stack.enter_context(closing(Gate(config.gate, status.stats.stages)))
+        parts = (model, Components(), config, outlets.events, clock, status.stats)
+        live = stack.enter_context(closing(LiveRuntime(*parts, gate=gate, resilient=True)))
 
         def show(picture: Picture, fps: float) -> None:
             clock.advance(clock.now() + 1 / fps)

@@ -1,6 +1,6 @@
 """Every speed target, with its peers in the same run and its accuracy beside it.
 
-python -m benchmarks.speed CLIP... [--labelled DATA_DIR] [--only ROW...] [--vispeak-7b BUNDLE]
+python -m benchmarks.speed [CLIP...] [--footage FOLDER] [--only ROW...] [--vispeak-7b BUNDLE]
 """
 
 import argparse
@@ -8,33 +8,50 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from benchmarks import frames, long_stream, same_results
+from benchmarks import frames, long_stream, release, same_results, whole_agent
 from benchmarks.common import Target, judge, middle_picture, run_program
+from benchmarks.footage import Footage
 from edge_agent.config import DEFAULT_MODEL
 from edge_agent.models.load import find_bundle
 from edge_agent.models.quantise import release_memory
 
-_ROWS = ("memory", "peers", "watches", "overhead", "gpu", "long", "results")
+_ROWS = (
+    *("memory", "passers-by", "wave", "results", "streams"),
+    *("peers", "watches", "overhead", "gpu", "long"),
+)
+_SHARED = Path(__file__).parent.parent.parent / "shared"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
-    add("clips", nargs="+", help="the middle frame of each is used")
+    add("clips", nargs="*", help="for the rows on single frames; the middle one of each is used")
+    add("--footage", type=Path, default=_SHARED, help="docs/performance.md gives its layout")
+    add("--streams", type=int, default=20, metavar="N", help="how many clips `streams` plays")
     add("--checkpoint", default=DEFAULT_MODEL, help="a hub name")
-    add("--labelled", type=Path, metavar="DATA_DIR", help="clips with labels.json, for `results`")
+    add("--labelled", type=Path, metavar="DATA_DIR", help="other clips for `results`")
     add("--vispeak-7b", type=Path, metavar="BUNDLE", help="for `gpu`, in place of making one")
     add("--only", nargs="+", choices=_ROWS, default=_ROWS, metavar="ROW", help=", ".join(_ROWS))
     options = parser.parse_args()
-    pictures = [middle_picture(clip) for clip in options.clips]
+    footage = Footage(options.footage.resolve())
+    if not (footage.waves and footage.rooms):
+        parser.error(f"{options.footage} has no clips of waves and rooms; give --footage FOLDER")
+    clips = options.clips or [str(clip) for clip in footage.streams(4)]
+    pictures = [middle_picture(clip) for clip in clips]
+    labelled = (options.labelled or footage.labelled).resolve()
     bundle = find_bundle(options.checkpoint)
 
     def memory() -> list[Target]:
         model = ("--model", bundle.folder, "--profile", "cpu")
-        cost = run_program("replay", options.clips[0], *model, "--say", "1:What do you see?")
+        cost = run_program("replay", clips[0], *model, "--say", "1:What do you see?", quiet=True)
         return [Target("replay's peak memory, GB", round(cost.peak_gb, 2), at_most=2)]
 
-    # These two load PyTorch. `memory` goes first, because a child's peak starts from its parent's.
+    # These load PyTorch. `memory` goes first, because a child's peak starts from its parent's.
+    def streams() -> list[Target]:
+        from benchmarks.streams import against_whole_frames
+
+        return against_whole_frames(bundle, options.checkpoint, footage, old, options.streams)
+
     def peers() -> list[Target]:
         from benchmarks.first_token import against_peers
 
@@ -47,18 +64,22 @@ def main() -> int:
 
     rows: dict[str, Callable[[], list[Target]]] = {
         "memory": memory,
+        "passers-by": lambda: whole_agent.passers_by(bundle, footage, old),
+        "wave": lambda: whole_agent.wave_to_words(bundle, footage, old),
+        "results": lambda: same_results.against_release(bundle, labelled, old),
+        "streams": streams,
         "peers": peers,
         "watches": lambda: frames.watches(bundle, pictures),
         "overhead": lambda: frames.overhead(bundle, pictures),
         "gpu": gpu,
         "long": long_stream.ageing,
-        "results": lambda: same_results.compare(bundle, options.labelled),
     }
     status = 0
-    for name in (name for name in _ROWS if name in options.only):
-        status |= judge(rows[name]())
-        sys.stdout.flush()
-        release_memory()
+    with release.unpacked() as old:
+        for name in (name for name in _ROWS if name in options.only):
+            status |= judge(rows[name]())
+            sys.stdout.flush()
+            release_memory()
     return status
 
 

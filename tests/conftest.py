@@ -8,12 +8,12 @@ from functools import cache
 import pytest
 
 from benchmarks.visits import VISITOR_VOICE
-from edge_agent.agent.kit import load_voice
 from edge_agent.cli.main import main
 from edge_agent.config import DEFAULT_MODEL, Config
 from edge_agent.export.hub import NotServed
 from edge_agent.models.build import export
 from edge_agent.models.load import find_bundle
+from edge_agent.runtime.components import load_voice
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
 from edge_agent.speech.whisper import Recogniser

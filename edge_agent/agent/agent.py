@@ -1,17 +1,19 @@
 """When to wake, answer, warn, stop and forget. It opens no device and reads no clock of its own."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 
 from edge_agent.agent import meanings, overheard
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
-from edge_agent.agent.eyes import Eyes
 from edge_agent.agent.floor import Floor, visitors_words
+from edge_agent.agent.frame_selector import FrameSelector
 from edge_agent.agent.messages import (
     Ask,
     Failed,
     Forget,
+    Observe,
     Play,
+    Prepare,
     React,
     Refused,
     Request,
@@ -20,8 +22,8 @@ from edge_agent.agent.messages import (
     Tell,
 )
 from edge_agent.agent.mouth import Mouth
+from edge_agent.agent.observation import Finding, Observation
 from edge_agent.agent.voice import Voice
-from edge_agent.agent.watches import Watcher
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.gate.sighting import Gesture, Sighting
@@ -32,7 +34,8 @@ from edge_agent.speech.blocks import Blocks
 from edge_agent.speech.ear import Listening, Speech
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
-_SLOW_FRAME_S, _LONGEST_LAG_S = 0.3, 6.0
+_SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0
+_HAND_RISES_S = 1.0  # before a wave's first stroke
 
 
 class Agent:
@@ -44,7 +47,6 @@ class Agent:
         events: Events,
         *,
         gated: bool = True,
-        thresholds: Mapping[str, float] | None = None,
         mouth: Mouth | None = None,
         facts: Callable[[str], str | None] | None = None,
         hears: bool = False,
@@ -60,9 +62,10 @@ class Agent:
         self._voice = Voice(
             submit, clock, events, config.agent.words_per_minute, mouth, openers=live
         )
-        self.eyes = Eyes(config, crops=crops)
-        self._watcher = Watcher(config, thresholds or {}, gated=gated)
-        self._gated, self._awake = gated, not gated
+        self.frames = FrameSelector(config, crops=crops)
+        self._alerts: dict[str, Finding] = {}  # that wait for another warning to end
+        self._remarked: dict[str, float] = {}  # the episode of each watch's last remark
+        self._gated, self.awake = gated, not gated
         self._woke_at = self._active_at = 0.0
         self._floor = Floor(config.hearing)
         self._answered_at = -float("inf")  # by a model that heard the sound itself
@@ -80,10 +83,15 @@ class Agent:
         return None if reply is None else reply.said(self._clock.now())
 
     @property
+    def leaving(self) -> bool:
+        """Whether it is saying goodbye."""
+        return self._task == "termination"
+
+    @property
     def listening(self) -> Listening:
         if self._task is not None:
             return Listening.OVER_VOICE
-        heeding = self._awake or self._floor.is_faced(self._clock.now())
+        heeding = self.awake or self._floor.is_faced(self._clock.now())
         return Listening.QUIET if heeding else Listening.OFF
 
     @property
@@ -93,36 +101,32 @@ class Agent:
 
     @property
     def attention(self) -> Attention:
-        if self._awake:
+        if self.awake:
             return Attention.AWAKE
         return Attention.EVERYTHING if self._task else Attention.ASLEEP  # anyone may stop a warning
 
     def on_frame(self, frame: Frame, sighting: Sighting | None) -> None:
         t = frame.t
-        frame = self.eyes.take(frame, sighting)
+        frame = self.frames.take(frame, sighting)
         if sighting is not None:
             self._floor.see(t, sighting)
             for gesture in sighting.gestures:
                 self._on_gesture(gesture, frame)
             if sighting.somebody or self._task:
                 self._active_at = t
-            elif self._awake and t - self._active_at >= self._config.agent.empty_s:
+            elif self.awake and t - self._active_at >= self._config.agent.empty_s:
                 self._sleep(t)
-        watches = self._watcher.questions
-        looking = (self._awake or watches) and self._task != "termination"
-        suspicious = self._watcher.suspicious
-        # A slow model would still be busy with the frame when the question reaches it.
-        if self._voice.lag > _SLOW_FRAME_S and self._floor.is_taken(t):
-            looking = looking and suspicious
-        if looking and self.eyes.wants(t, awake=self._awake, suspicious=suspicious):
-            self._voice.send(Show(frame, watches=watches), t)
+        self._warn(t)
+        being_asked = self._task is None and self._floor.is_taken(t)
+        if self._live and (early := self.frames.to_prepare(being_asked=being_asked)):
+            self._voice.send(Prepare(early), t)
         self._announce(t)
 
     def on_sound(self, t: float, samples: Floats) -> None:
         """`samples` end at `t`."""
         if self._hears:
             for second in self._seconds(samples):
-                if self._awake:
+                if self.awake:
                     self._voice.send(Play(second), t)
 
     def on_speech(self, speech: Speech) -> None:
@@ -131,7 +135,7 @@ class Agent:
         if not self._floor.heeds(speech, listening=listening) or task == "termination":
             return
         own = self._voice.said_during(speech.began, speech.ended)
-        if self._hears and not (self._awake or task or own or speech.final):
+        if self._hears and not (self.awake or task or own or speech.final):
             self._wake(t)  # the model must be awake to hear the rest
         asked = task is None and self._last_said.rstrip().endswith("?")
         if not (text := visitors_words(speech.text, own, asked=asked)):
@@ -146,8 +150,8 @@ class Agent:
         self._events("heard", t, text=text, ended=round(speech.ended, 3), ms=speech.ms)
         if unanswered and not overheard.is_stop(text):
             if not overheard.is_goodbye(text):
-                self._reply_to(t, text)
-            elif self._awake and self._gated:
+                self._reply_to(t, text, began=speech.began)
+            elif self.awake and self._gated:
                 self._say_goodbye("voice", t, [])
 
     def on_text(self, t: float, text: str, answer: str | None = None) -> None:
@@ -162,15 +166,17 @@ class Agent:
         for self._last_heard, self._last_said in turns:
             self._voice.send(Tell(self._last_heard, self._last_said), t)
 
-    def _reply_to(self, t: float, text: str, answer: str | None = None) -> None:
-        region = self.eyes.pointed_at(t) if meanings.refers_to_something(text) else None
+    def _reply_to(
+        self, t: float, text: str, answer: str | None = None, *, began: float = float("inf")
+    ) -> None:
+        """`began` is when the visitor started to speak."""
+        region = self.frames.pointed_at(t) if meanings.refers_to_something(text) else None
         self._interrupt("voice", t)
-        frame = region or (None if self._awake else self.eyes.newest)
-        if not self._awake:
+        frame = region or (None if self.awake else self.frames.cheapest_since(began))
+        if not self.awake:
             self._wake(t)
         if frame is not None:
-            self._voice.send(Show(frame, cue=True), frame.t)
-            self.eyes.shown((self.eyes.newest or frame).t)
+            self._show(frame)
         self._active_at, self._last_heard = t, text
         if answer is None and region is None and self._facts is not None:
             answer = self._facts(text)
@@ -185,14 +191,18 @@ class Agent:
 
     def on_result(self, result: Result) -> None:
         what, request = result.what, result.request
-        if isinstance(what, Saw):
+        if isinstance(what, Saw | Observation):
             self._events("frame", request.t, scores=what.scores, ms=what.ms)
-            if self._live:
+            # A frame that was skipped as unchanged says nothing of the model's speed.
+            if self._live and what.ms.get("encoder"):
                 self._voice.lag = min(sum(what.ms.values()) / 1000, _LONGEST_LAG_S)
-            if isinstance(request.work, Show) and request.work.watches:
-                self._on_scores(what.scores, request.t)
+            if isinstance(what, Observation) and isinstance(request.work, Observe):
+                self.frames.encoded(request.work.frame)
+                self._on_observation(what, request.t)
         elif isinstance(what, Failed):
             self._events("fault", self._clock.now(), part="model", message=what.message)
+        elif isinstance(what, Refused) and isinstance(request.work, Observe):
+            self._events("fault", request.t, part="model", message=what.message)
         elif not self._voice.is_current(result):
             return
         elif isinstance(what, Began):
@@ -215,10 +225,11 @@ class Agent:
             return
         waiting, self._waiting = self._waiting, None
         self._last_said = finished.text
-        if finished.task == "termination" or not self._awake:
+        if finished.task == "termination" or not self.awake:
             self._sleep(now)
         self._announce(now)
-        if waiting is not None:
+        self._warn(now)
+        if waiting is not None and self._task is None:
             self._answer(*waiting)
 
     @property
@@ -235,14 +246,14 @@ class Agent:
         self._events("gesture", t, kind=kind, **gesture.details)
         gesture = Gesture(kind, gesture.began)
         if reply is None:
-            if kind in meanings.INTERRUPTIONS and self._awake:
+            if kind in meanings.INTERRUPTIONS and self.awake:
                 self._voice.stop(t)  # the model may have begun a reply that has not reached us
             self._answer(gesture, frame)
         elif kind in meanings.INTERRUPTIONS:
             self._interrupt(kind, t)
         elif reply.task == "termination":
             return
-        elif kind == "wave" and reply.task != "anomaly" and self._awake:
+        elif kind == "wave" and reply.task != "anomaly" and self.awake:
             self._answer(gesture, frame)
         elif kind == "wave" or (ending and kind != "head_nod" and self._waiting is None):
             self._waiting = gesture, frame
@@ -250,37 +261,57 @@ class Agent:
     def _answer(self, gesture: Gesture, frame: Frame) -> None:
         now, prompts = max(frame.t, self._clock.now()), self._config.prompts
         if gesture.kind != "wave":
-            if self._awake and (reaction := meanings.reaction(gesture.kind, self._last_said)):
+            if self.awake and (reaction := meanings.reaction(gesture.kind, self._last_said)):
                 self._last_heard = ""
-                self._react("gesture", reaction, [frame])
-        elif not self._awake:
-            slow = self._voice.lag > _SLOW_FRAME_S  # then each further frame is a long silence
-            frames = [frame] if slow else self.eyes.frames_of(gesture.began, frame)
+                self._react("gesture", reaction, frame.t, [frame])
+        elif not self.awake:
+            frames = self._frames_of_wave(gesture, self.frames.frames_of(gesture.began, frame))
             self._interrupt("wave", now)
             self._wake(now)
             opening = prompts.greeting_opening if self._live else ""
-            self._react("wake", React(self._in_character(prompts.greeting), opening), frames)
+            greeting = React(self._in_character(prompts.greeting), opening)
+            self._react("wake", greeting, frame.t, frames)
         elif gesture.began - self._woke_at > self._config.agent.hello_s:
-            self._say_goodbye("wave", now, [frame])
+            self._say_goodbye("wave", frame.t, self._frames_of_wave(gesture, [frame]))
 
-    def _say_goodbye(self, cause: str, now: float, frames: list[Frame]) -> None:
+    def _frames_of_wave(self, wave: Gesture, best: list[Frame]) -> list[Frame]:
+        """Each frame that a slow model has yet to encode would be a long silence."""
+        quick = not self._live or 0 < self._voice.lag <= _SLOW_FRAME_S
+        ready = self.frames.cheapest_since(wave.began - _HAND_RISES_S)
+        return best if quick or ready is None else [ready]
+
+    def _say_goodbye(self, cause: str, t: float, frames: list[Frame]) -> None:
         prompts = self._config.prompts
-        self._interrupt(cause, now)
-        self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), frames)
+        self._interrupt(cause, max(t, self._clock.now()))
+        self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), t, frames)
 
-    def _on_scores(self, scores: dict[str, float], t: float) -> None:
-        self._watcher.update(t, scores)
-        # A warning goes before any other speech; the other watches wait for silence.
-        tasks: tuple[str, ...] = ("anomaly",) if self._task != "anomaly" else ()
-        if due := self._watcher.take_due(t, tasks if self._task else (*tasks, "wake", "humor")):
-            name, watch = due
-            self._interrupt("model", t)
-            self._voice.begin(
-                watch.task, t, React(watch.prompt, watch.opening, aside=True), name, watch.say
-            )
+    def _on_observation(self, found: Observation, t: float) -> None:
+        """A warning goes before any other speech; the other watches wait for silence."""
+        speaking_of = self._voice.reply and self._voice.reply.watch
+        for alert in found.alerts:
+            if alert.name != speaking_of:
+                self._alerts.setdefault(alert.name, alert)
+        self._warn(t)
+        for remark in sorted(found.remarks, key=lambda remark: remark.watch.task != "wake"):
+            if self._task is None and self._remarked.get(remark.name) != remark.episode:
+                self._remarked[remark.name] = remark.episode
+                self._speak_of(remark, t, t)
+
+    def _warn(self, now: float) -> None:
+        if self._alerts and self._task != "anomaly":
+            alert = self._alerts.pop(next(iter(self._alerts)))
+            self._speak_of(alert, alert.episode, now)
+
+    def _speak_of(self, finding: Finding, t: float, now: float) -> None:
+        watch, leaving = finding.watch, self.leaving
+        self._interrupt("model", now)
+        if leaving and self.frames.newest is not None:  # the scene was forgotten with the visitor
+            self._show(self.frames.newest)
+        reaction = React(watch.prompt, watch.opening, aside=True)
+        self._voice.begin(watch.task, t, reaction, finding.name, watch.say)
 
     def _on_own_reply(self, task: str, t: float) -> None:
-        leaving = self._task == "termination"
+        leaving = self.leaving
         self._voice.cut("model", t, unsay=False)  # the model has moved on already
         if task == "answer":
             self._answered_at = t
@@ -289,43 +320,46 @@ class Agent:
         else:
             self._voice.begin(task, t)
 
-    def _react(self, task: str, reaction: React, frames: list[Frame]) -> None:
-        t = frames[-1].t if frames else self._clock.now()
+    def _react(self, task: str, reaction: React, t: float, frames: list[Frame]) -> None:
         self._voice.stop(t)
         for frame in frames:
-            self._voice.send(Show(frame, cue=True), frame.t)
-        self.eyes.shown(t)
+            self._show(frame)
         self._voice.begin(task, t, reaction)
         self._announce(t)
+
+    def _show(self, frame: Frame) -> None:
+        self.frames.encoded(frame)
+        self._voice.send(Show(frame), frame.t)
 
     def _interrupt(self, cause: str, t: float) -> None:
         task, self._waiting = self._task, None
         if task is not None:
             self._last_said = ""
         self._voice.cut(cause, t)
-        if task == "termination" or (task and not self._awake):
+        if task == "termination" or (task and not self.awake):
             self._sleep(t)
         else:  # even in silence: the model may have begun a reply that has not reached us
             self._voice.stop(t)
         self._announce(t)
 
     def _wake(self, t: float) -> None:
-        self._voice.send(Forget(), t)  # the watches have shown it passers-by
-        self._awake, self._woke_at, self._active_at = True, t, t
+        self._voice.send(Forget(keep_scene=True), t)  # the watches have shown it passers-by
+        self.awake, self._woke_at, self._active_at = True, t, t
         self._announce(t)
 
     def _sleep(self, t: float) -> None:
-        self._awake, self._waiting = False, None
+        visited, self.awake, self._waiting = self.awake, False, None
         self._persona = self._config.site.persona
         self._floor.visitor_left(t)
         self._voice.forget()
         self._last_heard = self._last_said = ""
-        self.eyes.forget()
+        if visited:
+            self.frames.forget()
         self._voice.stop(t)
-        self._voice.send(Forget(), t)
+        self._voice.send(Forget(keep_scene=not visited), t)
 
     def _announce(self, t: float) -> None:
-        state = "speaking" if self._voice.speaking else "listening" if self._awake else "asleep"
+        state = "speaking" if self._voice.speaking else "listening" if self.awake else "asleep"
         if state != self.state:
             self.state = state
             self._events("state", t, state=state)

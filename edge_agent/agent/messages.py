@@ -2,16 +2,31 @@
 
 from dataclasses import dataclass
 
+from edge_agent.agent.observation import Observation
 from edge_agent.arrays import Floats
-from edge_agent.models.stream import Happening, Watches
+from edge_agent.models.stream import Happening
 from edge_agent.sources.source import Frame
 
 
 @dataclass(frozen=True)
 class Show:
+    """Put a frame into the conversation, for the reply that follows."""
+
     frame: Frame
-    cue: bool = False
-    watches: Watches = ()
+
+
+@dataclass(frozen=True)
+class Prepare:
+    """In the background, get a frame ready for a wave or a question that has only begun."""
+
+    frame: Frame
+
+
+@dataclass(frozen=True)
+class Observe:
+    """In the background, have the observer score a frame."""
+
+    frame: Frame
 
 
 @dataclass(frozen=True)
@@ -54,10 +69,10 @@ class Stop:
 
 @dataclass(frozen=True)
 class Forget:
-    pass
+    keep_scene: bool = False  # the encoding of the latest frame
 
 
-Work = Show | Play | Ask | React | Tell | Unsay | Write | Stop | Forget
+Work = Show | Prepare | Observe | Play | Ask | React | Tell | Unsay | Write | Stop | Forget
 
 
 @dataclass(frozen=True)
@@ -86,6 +101,6 @@ class Failed:
 
 @dataclass(frozen=True)
 class Result:
-    what: Happening | Done | Refused | Failed
+    what: Happening | Observation | Done | Refused | Failed
     request: Request
     at: float  # by Clock.measured

@@ -9,10 +9,11 @@ from statistics import median
 from typing import Any
 
 from edge_agent.agent.events import FORMAT, Event, Sink
-from edge_agent.agent.replay import Tally, replay, watch_gestures
 from edge_agent.bench.labels import Item, Label, tidy
 from edge_agent.config import Config
 from edge_agent.models.load import Model
+from edge_agent.runtime.replay import replay, watch_gestures
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import BadSource
 
@@ -34,7 +35,7 @@ def play(
     config: Config,
     model: Callable[[], Model] | None,
     sink: Sink,
-    tally: Tally,
+    stats: RunStats,
     *,
     gated: bool = True,
 ) -> Played:
@@ -44,11 +45,11 @@ def play(
         events.append(event)
         sink(event)
 
-    seconds = _length([frame.t for frame, _ in watch_gestures(clip, config, record, tally)])
+    seconds = _length([frame.t for frame, _ in watch_gestures(clip, config, record, stats)])
     gestures = [event for event in events if event["type"] == "gesture"]
     if model is None or item.still:
         return Played(item, seconds, gestures, None)
-    replay(clip, model(), config, record, tally, gated=gated)
+    replay(clip, model(), config, record, stats, gated=gated)
     return Played(item, seconds, gestures, [event for event in events if event["type"] == "reply"])
 
 

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from edge_agent.agent.watches import threshold_of
 from edge_agent.arrays import Array, Floats
 from edge_agent.backends.onnx import OnnxModel
 from edge_agent.bench.alarms import Alarms, Trace
@@ -16,6 +15,7 @@ from edge_agent.models.bundle import Calibration, Form
 from edge_agent.models.edit import Edit
 from edge_agent.models.load import Model
 from edge_agent.models.stream import Saw, Watches
+from edge_agent.observer.watches import threshold_of
 from edge_agent.progress import bar
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import Ticker
@@ -90,7 +90,9 @@ def _trace(model: Model, targets: Sequence[Target], item: Item, rate_hz: float) 
     for frame in Clip(item.path).frames():
         if ticker.due(frame.t):
             # A trained head must not speak here, and a watch must see each frame by itself.
-            seen = model.stream.see(frame.picture, cue=bool(model.stream.own_head), watches=watches)
+            # Near a threshold it is the exact score that decides.
+            cue = bool(model.stream.own_head)
+            seen = model.stream.see(frame.picture, cue=cue, watches=watches, exact=True)
             states += [what.hidden for what in seen if isinstance(what, Saw)]
             times.append(frame.t)
     return [

@@ -5,8 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from edge_agent import __version__
-from edge_agent.agent.kit import Kit
-from edge_agent.bench.videofdb.adapter import speaking_kit
+from edge_agent.bench.videofdb.adapter import speaking_components
 from edge_agent.bench.viewers.deployed import Deployed
 from edge_agent.bench.viewers.polled import POSITIONS_FOR_TEXT, Polled
 from edge_agent.bench.viewers.upstream import Upstream
@@ -19,6 +18,7 @@ from edge_agent.models.load import Model, find_bundle, open_model
 from edge_agent.models.parts import Parts
 from edge_agent.models.vispeak.family import VISPEAK
 from edge_agent.profiling.board import detect_board
+from edge_agent.runtime.components import Components
 from edge_agent.speech.piper import Piper
 
 PAPER_FRAMES = 64
@@ -97,11 +97,11 @@ class Subject:
         return Archivist(self.model.stream, self.bundle, self.config.memory)
 
     @cached_property
-    def kit(self) -> Kit:
-        return speaking_kit(self.config, self.model)
+    def components(self) -> Components:
+        return speaking_components(self.config, self.model)
 
     def close(self) -> None:
-        if isinstance(voice := vars(self).get("kit", Kit()).voice, Piper):
+        if isinstance(voice := vars(self).get("components", Components()).voice, Piper):
             voice.close()
 
     @cached_property
@@ -118,6 +118,6 @@ class Subject:
         if self.benchmark == "mlvu" and self.gated:
             _ = self.archivist
         if self.benchmark == "videofdb":
-            _ = self.kit
+            _ = self.components
         device = {"device": detect_board().name, "threads": self.config.model.threads}
         return {**self.about, **device, "edge_agent": __version__}

@@ -80,7 +80,7 @@ def run_clips(options: argparse.Namespace) -> int:
             for item in items:
                 try:
                     played.append(
-                        play(item, config, model, report, report.tally, gated=not options.no_gate)
+                        play(item, config, model, report, report.stats, gated=not options.no_gate)
                     )
                 except BadSource as error:
                     complain(error)

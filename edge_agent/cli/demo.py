@@ -13,10 +13,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from edge_agent.agent.kit import Kit, load_facts
-    from edge_agent.agent.replay import replay
     from edge_agent.cli.report import Report
     from edge_agent.models.load import load_model
+    from edge_agent.runtime.components import Components, load_facts
+    from edge_agent.runtime.replay import replay
     from edge_agent.sources.sample import QUESTIONS, Sample
 
     config = config_from(options)
@@ -27,10 +27,10 @@ def run(options: argparse.Namespace) -> int:
             model,
             config,
             report,
-            report.tally,
+            report.stats,
             typed=QUESTIONS,
             realtime=options.realtime,
-            kit=Kit(facts=load_facts(config)),
+            components=Components(facts=load_facts(config)),
         )
         report.summarise()
     return 0

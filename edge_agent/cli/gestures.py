@@ -42,9 +42,9 @@ def _videos(clips: Sequence[str], out: Path) -> dict[str, Path]:
 
 
 def run(options: argparse.Namespace) -> int:
-    from edge_agent.agent.replay import watch_gestures
     from edge_agent.cli.report import Report
     from edge_agent.gate.overlay import write_overlay
+    from edge_agent.runtime.replay import watch_gestures
     from edge_agent.sources.clip import Clip
 
     config = config_from(options)
@@ -52,7 +52,7 @@ def run(options: argparse.Namespace) -> int:
     with closing(Report(options.events)) as report:
 
         def play(clip: Clip) -> None:
-            looks = watch_gestures(clip, config, report, report.tally)
+            looks = watch_gestures(clip, config, report, report.stats)
             if videos:
                 write_overlay(videos[clip.name], looks)
             else:

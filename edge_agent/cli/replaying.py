@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import TypeVar
 
 from edge_agent.agent.events import Event, Events
-from edge_agent.agent.kit import Kit, load_facts, load_recogniser, load_voice
-from edge_agent.agent.replay import replay
 from edge_agent.cli.report import Report
 from edge_agent.config import Config
 from edge_agent.errors import AgentError, InputError
 from edge_agent.models.load import load_model
+from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
+from edge_agent.runtime.replay import replay
 from edge_agent.sources.clip import Clip
 
 _Part = TypeVar("_Part")
@@ -65,11 +65,11 @@ def replay_clips(options: argparse.Namespace, config: Config) -> int:
             loaded,
             config,
             record,
-            report.tally,
+            report.stats,
             typed=options.say,
             realtime=options.realtime,
             gated=not options.no_gate,
-            kit=Kit(recogniser() if clip.has_sound else None, piper, facts()),
+            components=Components(recogniser() if clip.has_sound else None, piper, facts()),
             tape=options.out and _tape(options.out, clip, tapes),
         )
 

@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import TextIO
 
 from edge_agent.agent.events import FORMAT, Event, Events
-from edge_agent.agent.tally import Tally
 from edge_agent.cli.terminal import Timeline, complain, latency_table
 from edge_agent.errors import InputError
 from edge_agent.files import write_text, writing
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import BadSource
 
@@ -57,7 +57,7 @@ class Report:
         self._out = out
         self.screen = sys.stderr if events == "-" else sys.stdout
         self._timeline = Timeline(self.screen) if timeline else None
-        self.tally = Tally()
+        self.stats = RunStats()
         self.status = 0
 
     def __call__(self, event: Event) -> None:
@@ -85,8 +85,8 @@ class Report:
                     Events(name, self)("fault", error.t, part="source", message=str(error))
 
     def summarise(self) -> None:
-        stages = self.tally.stages.summary()
-        dropped = self.tally.dropped
+        stages = self.stats.stages.summary()
+        dropped = self.stats.dropped
         if not stages:
             return
         lines = ["", "Latency", latency_table(stages)]

@@ -5,7 +5,6 @@ import os
 import sys
 from typing import TextIO
 
-from edge_agent.agent.clock import WallClock
 from edge_agent.agent.events import Event, Sink
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
@@ -13,6 +12,7 @@ from edge_agent.cli.terminal import Timeline, complain, plain
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.files import cache_dir
+from edge_agent.runtime.clocks import WallClock
 from edge_agent.service.access import TOKEN_FILE
 from edge_agent.service.kiosk import Surroundings
 from edge_agent.service.logs import WARNING, journal_line

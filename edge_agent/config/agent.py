@@ -55,6 +55,7 @@ class Watch(Section):
     threshold: float | None = Field(default=None, gt=0, lt=1)
     hold_s: float = Field(default=0.5, ge=0, le=600)
     rest_s: float = Field(default=30, ge=0, le=86_400)
+    interval_s: float | None = Field(default=None, gt=0, le=3600)
     task: Literal["anomaly", "humor", "wake"] = "anomaly"
     prompt: Text = "Say in one short sentence what you see."
     opening: str = Field(default="I can see", max_length=100)
@@ -64,6 +65,7 @@ class Watch(Section):
 SHIPPED_WATCHES = {
     "fall": Watch(
         question="Has a person fallen or is a person lying on the floor?",
+        interval_s=8,  # the pose and motion call the model sooner
         prompt="Say in one short sentence where the person has fallen.",
         opening="I see that someone has fallen",
         say="Are you all right? If you are hurt, stay still and call out for help.",

@@ -8,12 +8,12 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
-from edge_agent.agent.watches import Watcher
 from edge_agent.arrays import Picture
 from edge_agent.config import Config
 from edge_agent.config.profile import Profile
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.stream import Watches
+from edge_agent.observer.watches import watches_in_use
 from edge_agent.profiling.beside import Findings, GateTimer, time_speech
 from edge_agent.profiling.board import ROOT, detect_board
 from edge_agent.profiling.meters import Memory, power_of, sampling
@@ -41,7 +41,7 @@ class Job:
 
 
 def watches_of(config: Config) -> Watches:
-    return Watcher(config, {}, gated=True).questions
+    return [(name, watch.question) for name, watch in watches_in_use(config, gated=True).items()]
 
 
 def _time_model(timer: Timer, job: Job) -> tuple[Power, Ratios]:
@@ -59,6 +59,7 @@ def _time_model(timer: Timer, job: Job) -> tuple[Power, Ratios]:
         timer.frame()
         timer.sound()
         timer.question()
+    timer.stream()
     batching = paired(ms["stepwise"], ms["batched"])
     return power, Ratios(batched_vs_stepwise=batching, overhead=overhead)
 

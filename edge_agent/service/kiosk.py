@@ -7,17 +7,17 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
-from edge_agent.agent.clock import WallClock
 from edge_agent.agent.events import Sink
-from edge_agent.agent.kit import Kit, load_facts, load_recogniser, load_voice
-from edge_agent.agent.live import Live
-from edge_agent.agent.watches import threshold_of
 from edge_agent.config import Config
 from edge_agent.errors import AgentError, InputError
 from edge_agent.gate.gate import Gate
 from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
+from edge_agent.observer.watches import threshold_of
 from edge_agent.profiling.sensors import temperature
+from edge_agent.runtime.clocks import WallClock
+from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
+from edge_agent.runtime.live import LiveRuntime
 from edge_agent.service.outlets import Outlets
 from edge_agent.service.page import Page
 from edge_agent.service.vitals import Vitals
@@ -61,15 +61,17 @@ class Kiosk:
 
     def _start(self, config: Config, model: Model, camera: Camera | LoopedFile, page: Page) -> None:
         around, status, clock, stack = self._around, self._status, self._clock, self._stack
-        kit = self._load_kit(config, model, hears=camera.has_sound or not around.mute)
-        hears = config.hearing.enabled and bool(kit.recognise or model.stream.hears)
-        names: dict[Part, str] = {"loudspeaker": config.voice.loudspeaker} if kit.voice else {}
+        components = self._load_components(config, model, hears=camera.has_sound or not around.mute)
+        hears = config.hearing.enabled and bool(components.recognise or model.stream.hears)
+        names: dict[Part, str] = (
+            {"loudspeaker": config.voice.loudspeaker} if components.voice else {}
+        )
         if hears and not (around.mute or camera.has_sound):
             names["microphone"] = config.hearing.microphone
         card = SoundCard(names, lambda part, message: self._trouble(part, message))
         stack.callback(card.close)
         card.open()
-        gate = Gate(config.gate, status.tally.stages)
+        gate = Gate(config.gate, status.stats.stages)
         stack.callback(lambda: None if around.stuck else gate.close())
         stack.callback(camera.close)
         first = camera.open()
@@ -87,13 +89,13 @@ class Kiosk:
         for part, message in self._faults.items():
             outlets.trouble(part, message)
         model.stream.reset()
-        live = self._live = Live(
+        live = self._live = LiveRuntime(
             model,
-            kit,
+            components,
             config,
             outlets.events,
             clock,
-            status.tally,
+            status.stats,
             gate=gate,
             speaker=card,
             resilient=True,
@@ -103,7 +105,7 @@ class Kiosk:
         self._vitals.frame_t = clock.now()
         status.title, status.thresholds = config.page.title, _thresholds(config, model)
         status.can_hear = "microphone" in names or (hears and camera.has_sound)
-        status.can_speak = kit.voice is not None
+        status.can_speak = components.voice is not None
 
         trouble = partial(outlets.trouble, "camera")
         outputs = Outputs(clock.start, self._see, live.hear, SAMPLE_RATE, trouble)
@@ -119,22 +121,22 @@ class Kiosk:
         stack.callback(setattr, page, "say", None)
         stack.callback(card.hush)
 
-    def _load_kit(self, config: Config, model: Model, *, hears: bool) -> Kit:
+    def _load_components(self, config: Config, model: Model, *, hears: bool) -> Components:
         """Without hearing or a voice it is still a kiosk, so only a wrong setting stops it."""
-        kit = Kit(facts=load_facts(config))
+        components = Components(facts=load_facts(config))
         for part in ("hearing",) * hears + ("voice",) * (not self._around.mute):
             try:
                 if part == "hearing":
                     recogniser = load_recogniser(config, model_hears=model.stream.hears)
-                    kit = replace(kit, recognise=recogniser)
+                    components = replace(components, recognise=recogniser)
                 elif voice := load_voice(config):
                     self._stack.callback(voice.close)
-                    kit = replace(kit, voice=voice)
+                    components = replace(components, voice=voice)
             except InputError:
                 raise
             except AgentError as error:
                 self._trouble(part, f"{error} (going on with typed questions and captions)")
-        return kit
+        return components
 
     def _spawn(self, name: str, run: Callable[[], None], stop: Callable[[], None]) -> None:
         def guarded() -> None:

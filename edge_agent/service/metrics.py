@@ -32,7 +32,7 @@ def _family(name: str, about: str, label: str, values: Mapping[str, float]) -> I
 
 def _families(status: Status) -> Iterator[tuple[str, str, str, Mapping[str, float]]]:
     health, counts = status.health(), status.counts()
-    stages = status.tally.stages.summary(last=1000)
+    stages = status.stats.stages.summary(last=1000)
     healthy = health["status"] in ("ok", "degraded")
     yield "info", "The release.", "version", {__version__: 1}
     yield "healthy", "Whether frames, gate and model make progress.", "", {"": healthy}
@@ -42,7 +42,7 @@ def _families(status: Status) -> Iterator[tuple[str, str, str, Mapping[str, floa
     for kind, (name, label, about) in _COUNTERS.items():
         values = {key: count for (each, key), count in counts.items() if each == kind}
         yield name, about, label, values if label else {"": values.get("", 0)}
-    yield "dropped_total", "Input that came too late.", "before", status.tally.dropped
+    yield "dropped_total", "Input that came too late.", "before", status.stats.dropped
     for name in ("median", "p95"):
         seconds = {stage: round(row[f"{name}_ms"] / 1000, 6) for stage, row in stages.items()}
         yield f"stage_{name}_seconds", "Over a stage's last 1,000 readings.", "stage", seconds

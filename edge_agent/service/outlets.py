@@ -36,7 +36,7 @@ class Outlets:
             )
         self._slow = [(part, sink, self._lane(part, _WAITING_EVENTS)) for part, sink in sinks]
         self._calls = self._lane("staff", _WAITING_CALLS)
-        self.events = Events(source, status.tally.before(self._hand_on))
+        self.events = Events(source, status.stats.before(self._hand_on))
 
     def trouble(self, part: str, message: str | None) -> None:
         """A fault that lasts is reported once, and so is its end. Any thread may call this."""

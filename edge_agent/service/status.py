@@ -6,8 +6,8 @@ from collections import Counter, deque
 from typing import Any
 
 from edge_agent.agent.events import Event
-from edge_agent.agent.tally import Tally
 from edge_agent.gate.sighting import Sighting
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.source import Frame
 
 _STALE_S = 10.0
@@ -20,7 +20,7 @@ class Status:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self.tally = Tally()
+        self.stats = RunStats()
         self.title = ""
         self.seen: tuple[Frame, Sighting | None] | None = None
         self.said: str | None = None
@@ -128,7 +128,7 @@ class Status:
             else [],
             "scores": scores,
             "thresholds": self.thresholds,
-            "stages": self.tally.stages.summary(last=200),
-            "dropped": self.tally.dropped,
+            "stages": self.stats.stages.summary(last=200),
+            "dropped": self.stats.dropped,
             "celsius": self.celsius,
         }

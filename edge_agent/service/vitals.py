@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
-from edge_agent.agent.live import Live
 from edge_agent.config.kiosk import ServiceConfig
 from edge_agent.errors import AgentError
+from edge_agent.runtime.live import LiveRuntime
 
 _NO_FRAME_S = 5.0
 _FAILURES = 3
@@ -16,7 +16,7 @@ _RESTART = "it is restarted if it stays so"
 
 class Vitals:
     def __init__(
-        self, config: ServiceConfig, live: Live, trouble: Callable[[str, str | None], None]
+        self, config: ServiceConfig, live: LiveRuntime, trouble: Callable[[str, str | None], None]
     ) -> None:
         self._config, self._live, self._trouble = config, live, trouble
         self.frame_t = 0.0  # of the camera's newest
@@ -54,7 +54,7 @@ class Vitals:
         pace = min(paces[0], max(paces[1], self.pace))
         if pace != self.pace:
             self.pace = pace
-            self._live.agent.eyes.pace(pace)
+            self._live.cascade.pace(pace)
             hot = (
                 f"the board is hot, so the model runs at {pace:.0%} of its rate; check the cooling"
             )

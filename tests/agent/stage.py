@@ -4,14 +4,22 @@ from functools import partial
 
 import numpy as np
 
-from edge_agent.agent import replay as player
 from edge_agent.config import Config
 from edge_agent.gate.sighting import Gesture, Sighting
 from edge_agent.models.load import Model
 from edge_agent.models.stream import Ended, Saw, Wrote
+from edge_agent.runtime import replay as player
 from edge_agent.sources.source import Frame
 
 LONG = " ".join(f"word{index}" for index in range(40))
+
+
+def during(start, end):
+    return lambda t: start <= t <= end
+
+
+def time_of(picture):
+    return (int(picture[0, 0, 0]) * 100 + int(picture[0, 0, 1])) / 10
 
 
 class ScriptedStream:
@@ -20,13 +28,15 @@ class ScriptedStream:
     hears, crops, own_head = False, False, None
 
     def __init__(self, text="Hello there.", scores=lambda name, t: 0.0):
-        self.text, self.scores = text, scores
+        self.text, self.scores, self.prepared = text, scores, []
         self.memory, self.words, self.asked_with, self.unsaid = [], None, [], []
 
-    def see(self, picture, *, cue=False, watches=()):
-        t = (int(picture[0, 0, 0]) * 100 + int(picture[0, 0, 1])) / 10
+    def see(self, picture, *, cue=False, watches=(), exact=False, between=lambda: None):
+        between()
+        t = time_of(picture)
         self.memory.append(t)
-        self.shape = picture.shape
+        if cue:
+            self.shape = picture.shape
         yield Saw({name: self.scores(name, t) for name, _ in watches}, {"encoder": 1.0})
 
     def ask(self, text, opening="", aside=False):
@@ -59,7 +69,12 @@ class ScriptedStream:
     def reset(self):
         self.memory, self.words = [], None
 
-    forget = reset
+    def forget(self, *, keep_scene=False):
+        self.reset()
+
+    def prepare(self, picture, between):
+        between()
+        self.prepared.append(time_of(picture))
 
 
 class Scene:
@@ -93,5 +108,5 @@ class Scene:
 def play(monkeypatch, scene, stream=None, config=None, **options):
     monkeypatch.setattr(player, "Gate", lambda *_: scene)
     events, model = [], Model(stream or ScriptedStream(), {})
-    player.replay(scene, model, config or Config(), events.append, player.Tally(), **options)
+    player.replay(scene, model, config or Config(), events.append, player.RunStats(), **options)
     return events

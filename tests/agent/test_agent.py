@@ -2,13 +2,16 @@ import random
 
 import pytest
 
-from edge_agent.agent.agent import Agent
-from edge_agent.agent.clock import VideoClock
 from edge_agent.agent.events import Events
 from edge_agent.agent.mouth import Mouth
-from edge_agent.agent.workers import InlineWorker
 from edge_agent.config import Config
 from edge_agent.gate.sighting import Gesture, Sighting
+from edge_agent.models.load import Model
+from edge_agent.runtime.clocks import VideoClock
+from edge_agent.runtime.components import Components
+from edge_agent.runtime.pipeline import Pipeline, Setup
+from edge_agent.runtime.stats import RunStats
+from edge_agent.runtime.workers import InlineWorker
 from edge_agent.speech.ear import AtOnce, Speech
 from edge_agent.timing import Stages
 from tests.agent.stage import LONG, Scene, ScriptedStream, play
@@ -35,7 +38,7 @@ def test_a_wave_is_shown_to_the_model_which_greets(monkeypatch):
     # Two words and their spaces take 0.87 s at 150 words a minute.
     states = [(0, "asleep"), (2, "listening"), (2, "speaking"), (2.867, "listening")]
     assert of_type(events, "state", "t", "state") == states
-    assert of_type(events, "frame", "t")[2:] == [(3,), (4,)]
+    assert of_type(events, "frame", "t")[2:] == [(2,), (3,), (4,)]
 
 
 def test_an_early_wave_is_hello_a_later_one_goodbye_and_the_next_visitor_starts_clean(monkeypatch):
@@ -99,7 +102,7 @@ def test_whatever_happens_a_stop_is_honoured_and_it_goes_back_to_sleep(monkeypat
     typed = [(t, chance.choice(["long", "short"])) for t in moments[16:]]
     fall = chance.uniform(0, 60)
     stream = ScriptedStream(scores=lambda name, t: float(fall < t < fall + 2))
-    scene = Scene(80, gestures, lambda t: t < 40, moving=lambda t: t < 40)
+    scene = Scene(80, gestures, lambda t: t < 40, moving=lambda t: t < 40, stooping=lambda t: True)
     events = play(monkeypatch, scene, stream, typed=typed)
     states = of_type(events, "state", "t", "state")
     for t, kind in gestures:
@@ -143,15 +146,17 @@ def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
     mouth = Mouth(Throat(), Throat(), AtOnce(), late.append, pytest.fail, Stages())
     fall = chance.uniform(0, 50)
     stream = ScriptedStream(scores=lambda name, t: float(fall < t < fall + 2))
-    worker = InlineWorker(stream, clock)
     sink = Events("test", events.append)
-    agent = Agent(Config(), worker.submit, clock, sink, mouth=mouth, live=True)
+    setup = Setup(Model(stream, {}), Components(), Config(), sink, RunStats(), gated=True)
+    worker = InlineWorker(*setup.for_worker(), clock)
+    pipeline = Pipeline(setup, worker.submit, clock, mouth, live=True)
+    agent = pipeline.agent
     for frame in Scene(90).frames():
         clock.advance(t := frame.t)
         choices = ["wave", "stop_palm", "thumb_up", "long", "Mm-hm", "Stop", "Goodbye", ""]
         act = chance.choice(choices) if t < 40 and chance.random() < 0.08 else None
         gestures = (Gesture(act, t - 1),) if act in choices[:3] else ()
-        agent.on_frame(frame, Sighting(t < 40, gestures, moving=t < 40))
+        pipeline.on_frame(frame, Sighting(t < 40, gestures, moving=t < 40, stooping=True))
         if act == "stop_palm":
             assert agent.state != "speaking" and all(end <= t + 1e-6 for _, end in queued)
         elif act in choices[3:]:
@@ -160,5 +165,5 @@ def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
             late.pop(0)()
         agent.tick()
         while chance.random() < 0.95 and (result := worker.next_result(t)):
-            agent.on_result(result)
+            pipeline.on_result(result)
     assert agent.state == "asleep" and agent.said is None

@@ -5,14 +5,15 @@ import pytest
 from edge_agent.config import SHIPPED_WATCHES, Config
 from edge_agent.errors import InputError
 from edge_agent.gate.sighting import Pointing
-from tests.agent.stage import LONG, Scene, ScriptedStream, play
+from tests.agent.stage import LONG, Scene, ScriptedStream, during, play
 from tests.support import of_type
 
 ADVICE = SHIPPED_WATCHES["fall"].say
 
 
-def during(start, end):
-    return lambda t: start <= t <= end
+def stooping(start, end):
+    """The signs of somebody who moves, and is not upright."""
+    return {"moving": during(start, end), "stooping": during(start, end)}
 
 
 def scoring(start, end, watch="fall", **options):
@@ -21,8 +22,8 @@ def scoring(start, end, watch="fall", **options):
     )
 
 
-def test_asleep_motion_gives_the_model_its_frames_and_a_drop_gives_it_more(monkeypatch):
-    events = play(monkeypatch, Scene(20, moving=during(3, 5), dropped=during(10, 10)))
+def test_asleep_stooping_gives_the_model_its_frames_and_a_drop_gives_it_more(monkeypatch):
+    events = play(monkeypatch, Scene(20, **stooping(3, 5), dropped=during(10, 10)))
     assert [t for (t,) in of_type(events, "frame", "t")] == [3, 4, 5, 6, 10, 10.5, 11, 11.5, 12]
 
 
@@ -32,7 +33,7 @@ def test_with_every_watch_off_the_model_rests(monkeypatch):
 
 
 def test_a_warning_from_sleep_says_what_was_seen_then_the_advice(monkeypatch):
-    events = play(monkeypatch, Scene(20, moving=during(0, 5)), scoring(3, 99, text="by the door"))
+    events = play(monkeypatch, Scene(20, **stooping(0, 5)), scoring(3, 99, text="by the door"))
     text = f"I see that someone has fallen by the door. {ADVICE}"
     assert of_type(events, "reply", "t", "task", "watch", "text") == [
         (3.5, "anomaly", "fall", text)
@@ -45,19 +46,19 @@ def test_a_warning_from_sleep_says_what_was_seen_then_the_advice(monkeypatch):
 
 
 def test_one_high_frame_is_no_warning_and_a_lasting_danger_is_repeated_after_its_rest(monkeypatch):
-    assert not of_type(play(monkeypatch, Scene(9, moving=during(0, 9)), scoring(3, 3)), "reply")
-    events = play(monkeypatch, Scene(50, moving=during(0, 50)), scoring(3, 99))
+    assert not of_type(play(monkeypatch, Scene(9, **stooping(0, 9)), scoring(3, 3)), "reply")
+    events = play(monkeypatch, Scene(50, **stooping(0, 50)), scoring(3, 99))
     assert of_type(events, "reply", "t") == [(3.5,), (34,)]
 
 
 def test_a_warning_goes_before_other_speech_and_a_wave_waits_for_it(monkeypatch):
     events = play(monkeypatch, Scene(20, [(8, "wave")]), scoring(3, 5), typed=[(1, "long")])
-    assert of_type(events, "interrupted", "t", "cause") == [(3.5, "model")]
+    assert of_type(events, "interrupted", "t", "cause") == [(3.6, "model")]
     assert of_type(events, "reply", "task") == [("answer",), ("anomaly",), ("termination",)]
 
 
 def test_a_palm_stops_a_warning(monkeypatch):
-    events = play(monkeypatch, Scene(9, [(5, "stop_palm")], moving=during(0, 4)), scoring(3, 9))
+    events = play(monkeypatch, Scene(9, [(5, "stop_palm")], **stooping(0, 4)), scoring(3, 9))
     assert of_type(events, "state", "t", "state")[-1] == (5, "asleep")
 
 
@@ -152,5 +153,5 @@ def test_a_warning_is_said_even_if_the_model_refuses(monkeypatch):
 
     stream = scoring(3, 99)
     stream.react = refuse
-    events = play(monkeypatch, Scene(9, moving=during(0, 5)), stream)
+    events = play(monkeypatch, Scene(9, **stooping(0, 5)), stream)
     assert of_type(events, "reply", "task", "by", "text") == [("anomaly", "script", ADVICE)]

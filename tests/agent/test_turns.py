@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 
 from benchmarks.visits import track
-from edge_agent.agent import live as live_module
 from edge_agent.agent import overheard
-from edge_agent.agent.clock import VideoClock
 from edge_agent.agent.events import Events
-from edge_agent.agent.kit import Kit
-from edge_agent.agent.live import Live
-from edge_agent.agent.tally import Tally
 from edge_agent.config import Config
 from edge_agent.gate.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
+from edge_agent.runtime import live as live_module
+from edge_agent.runtime.clocks import VideoClock
+from edge_agent.runtime.components import Components
+from edge_agent.runtime.live import LiveRuntime
+from edge_agent.runtime.stats import RunStats
 from edge_agent.speech.ear import AtOnce
 from edge_agent.speech.playout import Playout
 from edge_agent.speech.resample import resample
@@ -27,6 +27,10 @@ ANSWER = "The museum opens at nine, and closes at five. Our newest gallery is up
 QUESTION = "When does the museum open?"
 
 
+class NoThread(AtOnce):
+    busy = False
+
+
 class Room(Playout):
     def play(self, samples, rate):
         self.add(resample(samples, rate, 16_000))
@@ -36,7 +40,7 @@ class Room(Playout):
 
 @pytest.fixture
 def talk(monkeypatch, recogniser, piper):
-    monkeypatch.setattr(live_module, "ThreadPoolExecutor", lambda *_: AtOnce())
+    monkeypatch.setattr(live_module, "ForegroundPool", lambda _: NoThread())
 
     def run(length, sounds, *, echo_s=None, gestures=(), yaw=0, stream=None, config=None):
         stream, clock, events, room = stream or ScriptedStream(ANSWER), VideoClock(), [], Room()
@@ -45,9 +49,15 @@ def talk(monkeypatch, recogniser, piper):
         near = track(length, sounds)
         far = np.zeros_like(near)
         clock.advance(0)
-        parts = (Model(stream, {}), Kit(recogniser, piper), Config.model_validate(config or {}))
+        parts = (
+            Model(stream, {}),
+            Components(recogniser, piper),
+            Config.model_validate(config or {}),
+        )
         sink = Events("room", events.append)
-        with closing(Live(*parts, sink, clock, Tally(), gate=scene, speaker=room)) as live:
+        with closing(
+            LiveRuntime(*parts, sink, clock, RunStats(), gate=scene, speaker=room)
+        ) as live:
             for index, frame in enumerate(scene.frames()):
                 now = slice(index * STEP, (index + 1) * STEP)
                 far[now] = room.pull(STEP)

@@ -14,7 +14,7 @@ A, B = noise(2)
 
 def score(stream):
     """A number that depends on everything in the cache."""
-    (saw,) = stream.see(B, watches=[("wave", "Is the person waving?")])
+    (saw,) = stream.see(B, cue=True, watches=[("wave", "Is the person waving?")])
     return saw.scores["wave"]
 
 
@@ -24,7 +24,7 @@ def test_a_reply_cut_short_leaves_what_a_shorter_one_would_have(smol, ending):
 
     def after(turn):
         stream.reset()
-        list(stream.see(A))
+        list(stream.see(A, cue=True))
         turn()
         return score(stream)
 
@@ -56,10 +56,11 @@ def test_vispeak_forgets_the_unsaid_words_and_answers_the_next_question(vispeak)
 
 def test_an_encoder_that_gives_one_result_for_every_picture_is_noticed():
     pictures = [picture.astype(np.float32) for picture in noise(5)]
-    stuck = Varying(lambda _: np.arange(4, dtype=np.float32))
+    check, same = Varying(), np.arange(4, dtype=np.float32)
     for _ in range(9):
-        stuck(pictures[0])  # a still scene is no fault
+        check(pictures[0], same)  # a still scene is no fault
     with pytest.raises(AgentError, match="one result for every picture"):
-        list(map(stuck, pictures))
+        for picture in pictures:
+            check(picture, same)
     with pytest.raises(AgentError, match="one result"):
-        Varying(np.zeros_like)(pictures[0])
+        Varying()(pictures[0], np.zeros(4, np.float32))

@@ -30,7 +30,7 @@ def rails(**milliamps):
 
 
 HOT_NANO = {
-    **jetson("NVIDIA Jetson Orin Nano Developer Kit", "p3767-0005 tegra234"),
+    **jetson("NVIDIA Jetson Orin Nano Developer Components", "p3767-0005 tegra234"),
     **rails(VDD_IN=2400, VDD_SOC=400),
     f"{THERMAL}/thermal_zone0/temp": "61500\n",
     f"{THERMAL}/thermal_zone1/temp": "-256000\n",

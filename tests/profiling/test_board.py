@@ -8,12 +8,16 @@ from tests.profiling.boards import HOT_NANO, THERMAL, jetson, rails, tree
 @pytest.mark.parametrize(
     ("model", "module", "profile"),
     [
-        ("NVIDIA Jetson Orin Nano Developer Kit", "p3768-0000+p3767-0005 tegra234", "orin-nano"),
+        (
+            "NVIDIA Jetson Orin Nano Developer Components",
+            "p3768-0000+p3767-0005 tegra234",
+            "orin-nano",
+        ),
         ("Acme Box", "p3768-0000+p3767-0000 p3767-0000 tegra234", "orin-nx"),
-        ("NVIDIA Jetson Orin NX Developer Kit", "p3767-0001 tegra234", "orin-nano"),
+        ("NVIDIA Jetson Orin NX Developer Components", "p3767-0001 tegra234", "orin-nano"),
         ("Acme Box", "p3737-0000+p3701-0005 tegra234", "agx-orin"),
-        ("NVIDIA Jetson AGX Orin Developer Kit", "", "agx-orin"),
-        ("NVIDIA Jetson AGX Thor Developer Kit", "p3834-0008 tegra264", "thor"),
+        ("NVIDIA Jetson AGX Orin Developer Components", "", "agx-orin"),
+        ("NVIDIA Jetson AGX Thor Developer Components", "p3834-0008 tegra264", "thor"),
         ("A board of the future", "tegra999", "orin-nano"),
     ],
 )

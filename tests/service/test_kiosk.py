@@ -10,10 +10,10 @@ import pytest
 
 from benchmarks.sound_card import Device, SoundDevice
 from benchmarks.visits import track
-from edge_agent.agent.clock import WallClock
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.models.load import Model, open_model
+from edge_agent.runtime.clocks import WallClock
 from edge_agent.service import kiosk as kiosk_module
 from edge_agent.service import serve
 from edge_agent.service.kiosk import Kiosk, Surroundings
@@ -116,10 +116,10 @@ def test_heat_slows_the_model_and_not_the_gate(rig, monkeypatch):
     kiosk = rig({"agent": {"frame_rate_hz": 5, "empty_s": 600}}, thermometer=lambda: degrees[0])
     assert "10%" in kiosk.fault("heat")
     kiosk.ask("hello")
-    looks = kiosk.status.tally.stages.summary().get("gate", {"count": 0})["count"]
+    looks = kiosk.status.stats.stages.summary().get("gate", {"count": 0})["count"]
     frames = kiosk.until(lambda: len(found := of_type(kiosk.events, "frame")) > 2 and found)
     assert frames[2]["t"] - frames[0]["t"] > 3
-    assert kiosk.status.tally.stages.summary()["gate"]["count"] - looks > 10
+    assert kiosk.status.stats.stages.summary()["gate"]["count"] - looks > 10
     for degrees[0], pace in ((88, 0.25), (84, 0.5), (81, 0.5), (79, 1)):
         assert eventually(kiosk.kiosk.step, lambda: None) and kiosk.status.pace == pace
     kiosk.until(lambda: of_type(kiosk.events, "recovered", "part") == [("heat",)])
@@ -142,8 +142,10 @@ def test_a_staff_command_that_hangs_and_a_full_disk_hold_nothing_up(rig, tmp_pat
 
 def test_an_encoder_that_gives_nan_once(rig, smol):
     model = open_model(smol(), Config().model)
-    vision, run = model.parts.graphs["vision"], model.parts.graphs["vision"].run
-    vision.run = lambda *inputs: delattr(vision, "run") or [run(*inputs)[0] * float("nan")]
+    vision, update = model.parts.graphs["vision"], model.parts.graphs["vision"].update
+    vision.update = lambda *given: (
+        delattr(vision, "update") or [output * float("nan") for output in update(*given)]
+    )
     kiosk = rig(model=model)
     kiosk.until(lambda: kiosk.status.seen)
     kiosk.ask("hello")

@@ -131,7 +131,7 @@ def test_a_client_that_never_reads_is_dropped_and_so_are_too_many(serve):
 def test_metrics_are_in_the_text_format(serve):
     page = serve()
     page.emit("gesture", 1, kind="wave")
-    page.status.tally.stages.add("gate", 20)
+    page.status.stats.stages.add("gate", 20)
     lines = fetch(page.url, "/metrics")[1].decode().splitlines()
     sample = r'(# (HELP|TYPE) edge_agent_\w+ .+|edge_agent_\w+(\{\w+="[\w.]+"\})? [\d.e+-]+)'
     assert all(re.fullmatch(sample, line) for line in lines)

@@ -4,16 +4,20 @@ import sys
 
 import pytest
 
-from edge_agent.agent.kit import Kit
 from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.errors import InputError
+from edge_agent.runtime.components import Components
 from edge_agent.speech.piper import Piper
 from tests.agent.stage import Scene, play
 from tests.support import loudness, of_type
 
 
 def test_the_recording_is_on_the_clips_timeline_and_a_palm_ends_it(monkeypatch, piper, tmp_path):
-    options = {"kit": Kit(voice=piper), "tape": tmp_path / "voice.wav", "typed": [(1, "long")]}
+    options = {
+        "components": Components(voice=piper),
+        "tape": tmp_path / "voice.wav",
+        "typed": [(1, "long")],
+    }
     play(monkeypatch, Scene(6, [(3, "stop_palm")]), **options)
     peak, length = loudness(tmp_path / "voice.wav")
     assert peak(0, 1) == peak(3.01, 6) == 0 and length == pytest.approx(6, abs=0.01)
@@ -22,7 +26,11 @@ def test_the_recording_is_on_the_clips_timeline_and_a_palm_ends_it(monkeypatch, 
 
 def test_a_voice_that_dies_is_reported_and_started_again(monkeypatch, piper, tmp_path):
     os.kill(piper._child.pid, signal.SIGKILL)
-    options = {"kit": Kit(voice=piper), "tape": tmp_path / "voice.wav", "typed": [(1, "hi")]}
+    options = {
+        "components": Components(voice=piper),
+        "tape": tmp_path / "voice.wav",
+        "typed": [(1, "hi")],
+    }
     events = play(monkeypatch, Scene(3), **options)
     assert of_type(events, "fault", "part") == [("voice",)]
     assert loudness(tmp_path / "voice.wav")[0](1, 2) > 0.1

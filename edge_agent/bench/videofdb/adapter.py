@@ -11,17 +11,17 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from edge_agent.agent.clock import WallClock
 from edge_agent.agent.events import Event, Events, Sink
-from edge_agent.agent.kit import Kit, load_facts, load_recogniser, load_voice
-from edge_agent.agent.live import Live
-from edge_agent.agent.tally import Tally
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config, usable_cores
 from edge_agent.errors import InputError, brief
 from edge_agent.gate.gate import Gate
 from edge_agent.models.load import Model, load_model
 from edge_agent.models.stream import SAMPLE_RATE
+from edge_agent.runtime.clocks import WallClock
+from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
+from edge_agent.runtime.live import LiveRuntime
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.source import Frame
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
@@ -44,11 +44,11 @@ def from_pcm(pcm: bytes) -> Floats:
     return np.frombuffer(pcm, "<i2").astype(np.float32) / np.float32(32768)
 
 
-def speaking_kit(config: Config, model: Model) -> Kit:
+def speaking_components(config: Config, model: Model) -> Components:
     if not (config.voice.enabled and config.hearing.enabled):
         raise InputError("OpenVideoFDB scores speech; turn on voice.enabled and hearing.enabled")
     recogniser = load_recogniser(config, model_hears=model.stream.hears)
-    return Kit(recogniser, load_voice(config), load_facts(config))
+    return Components(recogniser, load_voice(config), load_facts(config))
 
 
 def _decoded(jpeg: bytes) -> Picture:
@@ -63,13 +63,13 @@ class EdgeAgent:
     def __init__(
         self,
         model: Model,
-        kit: Kit,
+        components: Components,
         config: Config,
         *,
         gated: bool = True,
         sink: Sink | None = None,
     ) -> None:
-        self._model, self._kit, self._config = model, kit, config
+        self._model, self._components, self._config = model, components, config
         self._gated, self._sink = gated, sink
         self.out: asyncio.Queue[AudioOut] = asyncio.Queue()
         self.model = str(model.about["model"])
@@ -78,24 +78,24 @@ class EdgeAgent:
         self._clock, self._stop = WallClock(), threading.Event()
         self._thread = threading.Thread(target=self._run, name="agent", daemon=True)
         self._gate: Gate | None = None
-        self._live: Live | None = None
+        self._live: LiveRuntime | None = None
 
     async def start(
         self, system_prompt: str, mode: str, *, agent_speaks_first: bool = False
     ) -> None:
         self._loop, self._opens = asyncio.get_running_loop(), agent_speaks_first
         persona = " ".join(system_prompt.split()) or self._config.site.persona
-        config, tally = self._config.changed("site", persona=persona), Tally()
+        config, stats = self._config.changed("site", persona=persona), RunStats()
         self._model.stream.reset()
-        self._gate = Gate(config.gate, tally.stages) if self._gated and mode == "av" else None
+        self._gate = Gate(config.gate, stats.stages) if self._gated and mode == "av" else None
         events = Events(self.name, self._note)
-        self._live = Live(
+        self._live = LiveRuntime(
             self._model,
-            self._kit,
+            self._components,
             config,
             events,
             self._clock,
-            tally,
+            stats,
             gate=self._gate,
             speaker=self,
         )
@@ -127,7 +127,7 @@ class EdgeAgent:
         if self._sink is not None:
             self._sink(event)
 
-    def _running(self) -> Live:
+    def _running(self) -> LiveRuntime:
         """Time begins with the first push."""
         if self._live is None:
             raise RuntimeError("start() comes before any push, and stop() after")
@@ -158,15 +158,15 @@ class EdgeAgent:
 
 
 @cache
-def _loaded(bundle: str) -> tuple[Model, Kit, Config]:
+def _loaded(bundle: str) -> tuple[Model, Components, Config]:
     config = Config().with_model(
         threads=usable_cores(spare=1), **{"bundle": bundle} if bundle else {}
     )
     model = load_model(config.model)
-    kit = speaking_kit(config, model)
-    if isinstance(kit.voice, Piper):
-        atexit.register(kit.voice.close)
-    return model, kit, config
+    components = speaking_components(config, model)
+    if isinstance(components.voice, Piper):
+        atexit.register(components.voice.close)
+    return model, components, config
 
 
 def provider(sample: object, samples: object, model: str = "") -> EdgeAgent:

@@ -47,7 +47,7 @@ class VideoFdb:
         frames = [] if subject.audio_only else harness.read_frames(case.video)
         sink = partial(relay, events, 0)
         agent = EdgeAgent(
-            subject.model, subject.kit, subject.config, gated=subject.gated, sink=sink
+            subject.model, subject.components, subject.config, gated=subject.gated, sink=sink
         )
         began = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
         recording, drift_ms = asyncio.run(harness.stream(agent, row, mode, pcm, frames))

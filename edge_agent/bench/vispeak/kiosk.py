@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from edge_agent.agent.events import Event, Events
-from edge_agent.agent.replay import Said, Tally, replay
 from edge_agent.arrays import Floats
 from edge_agent.bench.case import Answer, Case, relay
 from edge_agent.bench.subject import Subject
 from edge_agent.bench.video import Video
 from edge_agent.bench.vispeak.data import Pointed, Timed
 from edge_agent.models.vispeak.live import LiveStream
+from edge_agent.runtime.replay import Said, replay
+from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.source import Frame
 
 _ASKED_FOR = ("answer", "reference")
@@ -78,7 +79,9 @@ def play(case: Case[Any], video: Video, subject: Subject, events: Events) -> Ans
             excerpt.wanted = False  # only the first counts
 
     model, config, realtime = subject.model, subject.config, subject.realtime
-    replay(excerpt, model, config, record, Tally(), typed=typed, history=history, realtime=realtime)
+    replay(
+        excerpt, model, config, record, RunStats(), typed=typed, history=history, realtime=realtime
+    )
     if not responses:
         return Answer()
     first = min(responses, key=lambda event: event["t"])

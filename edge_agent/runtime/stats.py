@@ -11,7 +11,7 @@ _LATENCIES = {"reply": "first_token", "interrupted": "interruption", "sound": "f
 
 
 @dataclass
-class Tally:
+class RunStats:
     stages: Stages = field(default_factory=Stages)
     dropped_by_gate: int = 0
     dropped_by_model: int = 0

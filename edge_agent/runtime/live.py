@@ -4,7 +4,6 @@ another. All that they find is posted to the agent's own thread, which is the on
 
 import queue
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
 
@@ -13,19 +12,20 @@ import numpy as np
 from edge_agent.agent.agent import Agent
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
-from edge_agent.agent.kit import Kit
 from edge_agent.agent.messages import Result
 from edge_agent.agent.mouth import Mouth
-from edge_agent.agent.tally import Tally
-from edge_agent.agent.workers import ThreadWorker
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.gate.gate import Gate
 from edge_agent.gate.sighting import Sighting
 from edge_agent.lane import Lane
-from edge_agent.memory.visit import Remembering
 from edge_agent.models.load import Model
+from edge_agent.runtime.components import Components
+from edge_agent.runtime.foreground_pool import ForegroundPool
+from edge_agent.runtime.pipeline import Pipeline, Setup
+from edge_agent.runtime.stats import RunStats
+from edge_agent.runtime.workers import ThreadWorker
 from edge_agent.sources.source import Frame
 from edge_agent.speech.ear import Ear
 from edge_agent.speech.echo import Canceller
@@ -35,60 +35,54 @@ _INBOX, _WAITING_PIECES = 256, 200
 _PATIENCE_S = 0.1
 
 
-class Live:
+class LiveRuntime:
     def __init__(
         self,
         model: Model,
-        kit: Kit,
+        components: Components,
         config: Config,
         events: Events,
         clock: Clock,
-        tally: Tally,
+        stats: RunStats,
         *,
         gate: Gate | None,
         speaker: Speaker | None = None,
         resilient: bool = False,
     ) -> None:
         """When `resilient`, a part that fails is reported and tried again."""
-        self._clock, self._tally, self._events, self._gate = clock, tally, events, gate
+        self._clock, self._stats, self._events, self._gate = clock, stats, events, gate
         self._inbox: queue.Queue[Callable[[], None]] = queue.Queue(_INBOX)
         self._closed, self._resilient = False, resilient
         self._counted = 0  # of the worker's drops
-        self._voicing = ThreadPoolExecutor(1, "voice")
-        self._recognising = ThreadPoolExecutor(1, "recognition")
-        self._recognise = kit.recognise
+        self._voicing, self._recognising = ForegroundPool("voice"), ForegroundPool("recognition")
+        self._recognise = components.recognise
         self._canceller = Canceller() if config.hearing.echo_cancellation else None
         self._ear = None
-        if config.hearing.enabled and (kit.recognise or model.stream.hears):
-            self._ear = Ear(config.hearing, kit.recognise and self._words, self._recognising)
+        if config.hearing.enabled and (components.recognise or model.stream.hears):
+            self._ear = Ear(config.hearing, components.recognise and self._words, self._recognising)
         mouth = None
-        if kit.voice is not None and speaker is not None:
+        if components.voice is not None and speaker is not None:
             fault = partial(self._fault, "voice")
-            mouth = Mouth(kit.voice, speaker, self._voicing, self.post, fault, tally.stages)
-        stream = Remembering(model.stream, config.memory)
+            mouth = Mouth(components.voice, speaker, self._voicing, self.post, fault, stats.stages)
+        setup = Setup(model, components, config, events, stats, gated=gate is not None)
         self.worker = ThreadWorker(
-            stream, clock, self._deliver, lambda: self.agent.eyes.newest, resilient=resilient
-        )
-        self.agent: Agent = Agent(
-            config,
-            self.worker.submit,
+            *setup.for_worker(),
             clock,
-            events,
-            gated=gate is not None,
-            thresholds=model.thresholds,
-            mouth=mouth,
-            facts=kit.facts,
-            hears=model.stream.hears,
-            crops=model.stream.crops,
-            live=True,
+            self._deliver,
+            newest=lambda: self.agent.frames.newest,
+            others_busy=lambda: self._voicing.busy or self._recognising.busy,
+            resilient=resilient,
         )
+        self._pipeline = Pipeline(setup, self.worker.submit, clock, mouth, live=True)
+        self.agent: Agent = self._pipeline.agent
+        self.cascade = self._pipeline.cascade
         self._looking = Lane("gate", 1, self.fail)
         self._hearing = Lane("hearing", _WAITING_PIECES, self.fail)
         self.seen: tuple[Frame, Sighting | None] | None = None  # the last that reached the agent
 
     def see(self, frame: Frame) -> None:
         """Any thread may call this, and the four that follow."""
-        self._tally.dropped_by_gate += self._looking.add(partial(self._look, frame))
+        self._stats.dropped_by_gate += self._looking.add(partial(self._look, frame))
 
     def hear(self, t: float, near: Floats, far: Floats | None = None) -> None:
         """`near` ends at `t`. `far` is what the loudspeaker played meanwhile, if it can echo."""
@@ -134,7 +128,7 @@ class Live:
             work()
         if self.agent.due <= self._clock.now():
             self.agent.tick()
-        self._tally.dropped_by_model += (dropped := self.worker.dropped) - self._counted
+        self._stats.dropped_by_model += (dropped := self.worker.dropped) - self._counted
         self._counted = dropped
 
     def close(self, timeout: float | None = None) -> bool:
@@ -152,7 +146,7 @@ class Live:
         self.post(partial(self._take, frame, sighting))
 
     def _take(self, frame: Frame, sighting: Sighting | None) -> None:
-        self.agent.on_frame(frame, sighting)
+        self._pipeline.on_frame(frame, sighting)
         if sighting is not None or self._gate is None:
             self.seen = frame, sighting
 
@@ -181,7 +175,6 @@ class Live:
         def take() -> None:
             if isinstance(result, Exception):
                 raise result
-            self._tally.note_token(result)
-            self.agent.on_result(result)
+            self._pipeline.on_result(result)
 
         self.post(take)

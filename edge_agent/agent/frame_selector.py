@@ -1,34 +1,36 @@
-"""Chooses the frames that the model is shown."""
+"""Chooses the frames that go into the conversation, and masks and crops all that the model sees."""
 
 from collections import deque
 
 from edge_agent.config import Config
 from edge_agent.gate.sighting import Pointing, Sighting
-from edge_agent.sources.source import SLACK_S, Frame, Ticker
+from edge_agent.sources.source import Frame, Ticker
 from edge_agent.sources.view import masked, square
 
 _KEPT_HZ, _KEPT_FRAMES = 4, 12  # enough to show the model a wave once it is recognised
-_AFTER_MOTION_S = 1.5  # somebody who has fallen lies still
-_CLOSE_LOOK_S, _AFTER_DROP_S = 0.5, 2.0
+_RAISED_AGAIN_S = 1.0  # after which a hand that comes back up is a new gesture
+_PREPARED_LASTS_S = 2.5  # of a long question, before a newer frame is prepared
 _CROP_SLACK = 0.15  # picture heights
 _POINTING_LASTS_S = 2.0  # the hand often comes down before the question is finished
 
 
-class Eyes:
+class FrameSelector:
     def __init__(self, config: Config, *, crops: bool) -> None:
         """For a model that `crops` its frames, the crop is made here, and follows the visitor."""
-        self._wave_frames, self._rate_hz = config.agent.wave_frames, config.agent.frame_rate_hz
+        self._wave_frames = config.agent.wave_frames
         self._ignored, self._crops = config.gate.ignore, crops
         self._middle: float | None = None  # of the crop, in picture heights
-        self._show, self._keep = Ticker(self._rate_hz), Ticker(_KEPT_HZ)
+        self._keep = Ticker(_KEPT_HZ)
         self._kept: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
         self._pointed: tuple[Frame, Pointing] | None = None
-        self._moved_at = self._dropped_at = self._shown_at = -float("inf")
+        self._hand_up_at = self._prepared_at = -float("inf")
+        self._hand_rose = False  # in the newest frame
+        self._encoded: Frame | None = None  # the last that the model has, or is preparing
         self.newest: Frame | None = None
 
-    def pace(self, share: float) -> None:
-        """Of the configured rate. A possible fall still gets its close look."""
-        self._show = Ticker(self._rate_hz * share)
+    @property
+    def newest_t(self) -> float:
+        return self.newest.t if self.newest else -float("inf")
 
     def take(self, whole: Frame, sighting: Sighting | None) -> Frame:
         """The frame as the model would be shown it."""
@@ -38,15 +40,14 @@ class Eyes:
             self._follow(sighting)
         middle = self._middle
         frame = whole if middle is None else whole.changed(lambda picture: square(picture, middle))
-        self.newest = frame
+        self.newest, self._hand_rose = frame, False
         if sighting is None:
             return frame
         if self._keep.due(frame.t):
             self._kept.append(frame)
-        if sighting.moving:
-            self._moved_at = frame.t
-        if sighting.dropped:
-            self._dropped_at = frame.t
+        if sighting.hand_up:
+            self._hand_rose = frame.t - self._hand_up_at > _RAISED_AGAIN_S
+            self._hand_up_at = frame.t
         if sighting.pointing is not None:
             self._pointed = whole, sighting.pointing
         return frame
@@ -62,22 +63,28 @@ class Eyes:
 
     def forget(self) -> None:
         self._kept.clear()
-        self._pointed = None
+        self._pointed = self._encoded = None
 
-    def shown(self, t: float) -> None:
-        """A frame was shown out of turn, so the next is due a whole period later."""
-        self._shown_at = t
-        self._show.restart(t)
+    def to_prepare(self, *, being_asked: bool) -> Frame | None:
+        """The newest frame, if a reply may soon need it or the model has none to go on from."""
+        frame = self.newest
+        if frame is None:
+            return None
+        asked = being_asked and frame.t - self._prepared_at > _PREPARED_LASTS_S
+        if not (asked or self._hand_rose or self._encoded is None):
+            return None
+        self._prepared_at = frame.t if asked else self._prepared_at
+        self._encoded = frame
+        return frame
 
-    def wants(self, t: float, *, awake: bool, suspicious: bool) -> bool:
-        closely = suspicious or t - self._dropped_at <= _AFTER_DROP_S
-        if (awake or t - self._moved_at <= _AFTER_MOTION_S) and self._show.due(t):
-            self._shown_at = t
-            return True
-        if closely and t - self._shown_at >= _CLOSE_LOOK_S - SLACK_S:
-            self.shown(t)
-            return True
-        return False
+    def encoded(self, frame: Frame) -> None:
+        """Note that the model has been given `frame`."""
+        if self._encoded is None or frame.t > self._encoded.t:
+            self._encoded = frame
+
+    def cheapest_since(self, t: float) -> Frame | None:
+        """The frame that the model has already, if it is from `t` or later; else the newest."""
+        return self._encoded if self._encoded and self._encoded.t >= t else self.newest
 
     def frames_of(self, began: float, last: Frame) -> list[Frame]:
         """A few frames, spread over a gesture and ending with its last."""

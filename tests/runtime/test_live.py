@@ -3,17 +3,20 @@
 import threading
 from contextlib import ExitStack, closing
 
+import numpy as np
 import pytest
 
-from edge_agent.agent import workers
-from edge_agent.agent.clock import VideoClock
 from edge_agent.agent.events import Events
-from edge_agent.agent.kit import Kit
-from edge_agent.agent.live import Live
-from edge_agent.agent.tally import Tally
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
+from edge_agent.gate.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
+from edge_agent.runtime import workers
+from edge_agent.runtime.clocks import VideoClock
+from edge_agent.runtime.components import Components
+from edge_agent.runtime.live import LiveRuntime
+from edge_agent.runtime.stats import RunStats
+from edge_agent.speech.ear import Speech
 from tests.agent.stage import Scene, ScriptedStream
 from tests.support import eventually, of_type
 
@@ -32,17 +35,17 @@ class Stalling(ScriptedStream):
 
 
 class Rig:
-    def __init__(self, gestures, resilient):
-        self.stream, self.clock, self.events, self.tally = Stalling(), VideoClock(), [], Tally()
+    def __init__(self, gestures, resilient, signs):
+        self.stream, self.clock, self.events, self.stats = Stalling(), VideoClock(), [], RunStats()
         self.clock.advance(0)
-        self.live = Live(
+        self.live = LiveRuntime(
             Model(self.stream, {}),
-            Kit(),
+            Components(),
             Config(),
             Events("test", self.events.append),
             self.clock,
-            self.tally,
-            gate=Scene(10, gestures),
+            self.stats,
+            gate=Scene(10, gestures, **signs),
             resilient=resilient,
         )
 
@@ -63,8 +66,8 @@ def rig(monkeypatch):
     monkeypatch.setattr(workers, "_RETRY_S", 0)
     with ExitStack() as stack:
 
-        def make(*gestures, resilient=False):
-            made = Rig(gestures, resilient)
+        def make(*gestures, resilient=False, **signs):
+            made = Rig(gestures, resilient, signs)
             stack.enter_context(closing(made.live))
             stack.callback(made.stream.free.set)
             return made
@@ -84,7 +87,7 @@ def test_a_stop_does_not_wait_for_a_stalled_model_whose_next_frame_is_the_newest
     rig.show(*FRAMES[6:48])
     rig.stream.free.set()
     rig.drain()
-    assert of_type(rig.events, "frame", "t") == [(0,), (4.7,)] and rig.tally.dropped["model"] == 3
+    assert of_type(rig.events, "frame", "t") == [(0,), (4.7,)] and rig.stats.dropped["model"] == 3
 
 
 def test_a_wave_is_answered_at_once_and_the_model_carries_on_from_the_opener(rig):
@@ -105,6 +108,43 @@ def test_of_a_reply_that_is_stopped_before_its_first_token_only_the_opener_is_sa
     rig.drain()
     assert of_type(rig.events, "reply", "by", "text") == [("script", "Hello!")]
     assert not rig.stream.asked_with
+
+
+def test_a_frame_is_prepared_when_a_hand_goes_up_and_the_greeting_is_about_it(rig):
+    rig = rig((3, "wave"), hand_up=lambda t: t >= 1.5)
+    rig.stream.free.set()
+    for frame in FRAMES[:31]:
+        rig.show(frame)
+        rig.drain()
+    assert rig.stream.prepared == [0, 1.5] and rig.stream.asked_with == [[1.5]]
+    assert of_type(rig.events, "reply", "t", "task") == [(3, "wake")]
+
+
+def test_a_frame_is_prepared_when_a_visitor_starts_to_speak(rig):
+    face = Head(0, 0, np.zeros(2), 0.2)
+    rig = rig(landmarks=lambda t: Landmarks(t, head=face))
+    rig.stream.free.set()
+    speech = {10: Speech(1, 0.8, 1), 25: Speech(2.5, 0.8, 2, "Who am I?", final=True)}
+    for index, frame in enumerate(FRAMES[:26]):
+        rig.show(frame)
+        if index in speech:
+            rig.live.agent.on_speech(speech[index])
+        rig.drain()
+    assert rig.stream.prepared == [0, 1.1] and rig.stream.asked_with == [[1.1]]
+
+
+def test_a_question_is_answered_between_two_stages_of_a_watched_frame(rig):
+    rig = rig()
+    rig.live.say("first")
+    rig.drain()
+    rig.show(FRAMES[0])
+    assert rig.stream.entered.wait(30)
+    rig.live.agent.on_text(0, "second")
+    rig.stream.free.set()
+    rig.drain()
+    assert [event["type"] for event in rig.events if event["type"] in ("reply", "frame")] == [
+        *("reply", "reply", "frame")
+    ]
 
 
 def failing(stream, times, error):

@@ -10,28 +10,25 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_agent.agent.agent import Agent
-from edge_agent.agent.clock import VideoClock, WallClock
 from edge_agent.agent.events import Events, Sink
-from edge_agent.agent.kit import Kit
-from edge_agent.agent.live import Live
 from edge_agent.agent.mouth import Mouth
-from edge_agent.agent.tally import Tally
-from edge_agent.agent.workers import InlineWorker
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
 from edge_agent.gate.sighting import Sighting
 from edge_agent.gate.tracker import Attention
-from edge_agent.memory.visit import Remembering
 from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
+from edge_agent.runtime.clocks import VideoClock, WallClock
+from edge_agent.runtime.components import Components
+from edge_agent.runtime.live import LiveRuntime
+from edge_agent.runtime.pipeline import Pipeline, Setup
+from edge_agent.runtime.stats import RunStats
+from edge_agent.runtime.workers import InlineWorker
 from edge_agent.sources import player
 from edge_agent.sources.source import SLACK_S, BadSource, Frame, Source, Track
 from edge_agent.speech.ear import AtOnce, Ear
 from edge_agent.speech.playout import Speaker, taping
-
-__all__ = ["Said", "Tally", "replay", "watch_gestures"]
 
 _FOR_EVER = float("inf")
 _SILENCE_S = 0.1
@@ -41,14 +38,9 @@ _SILENCE = np.zeros(round(_SILENCE_S * SAMPLE_RATE), np.float32)
 Said = tuple[float, str] | tuple[float, str, str]
 
 
-@dataclass
-class _Run:
+@dataclass(frozen=True)
+class _Run(Setup):
     source: Source
-    model: Model
-    kit: Kit
-    config: Config
-    events: Events
-    tally: Tally
     gate: Gate | None
     speaker: Speaker | None
     typed: deque[Said]
@@ -56,40 +48,32 @@ class _Run:
 
     @property
     def hears(self) -> bool:
-        return self.config.hearing.enabled and bool(self.model.stream.hears or self.kit.recognise)
+        return self.config.hearing.enabled and bool(
+            self.model.stream.hears or self.components.recognise
+        )
 
 
-class _InStep:
+class ReplayRuntime:
     """Video time: one thread, and a clock that waits for it."""
 
     def __init__(self, run: _Run, clock: VideoClock) -> None:
         self._run, self._clock = run, clock
-        stream, kit, config = run.model.stream, run.kit, run.config
-        self._worker = InlineWorker(Remembering(stream, config.memory), clock)
+        components = run.components
+        self._worker = InlineWorker(*run.for_worker(), clock)
         self._ear: Ear | None = None  # made for the first sound, since most clips have none
         self._heard_until = 0.0
         mouth = None
-        if kit.voice is not None and run.speaker is not None:
+        if components.voice is not None and run.speaker is not None:
             mouth = Mouth(
-                kit.voice,
+                components.voice,
                 run.speaker,
                 AtOnce(),
                 lambda work: work(),
                 lambda message: run.events("fault", clock.now(), part="voice", message=message),
-                run.tally.stages,
+                run.stats.stages,
             )
-        self._agent = Agent(
-            config,
-            self._worker.submit,
-            clock,
-            run.events,
-            gated=run.gate is not None,
-            thresholds=run.model.thresholds,
-            mouth=mouth,
-            facts=kit.facts,
-            hears=stream.hears,
-            crops=stream.crops,
-        )
+        self._pipeline = Pipeline(run, self._worker.submit, clock, mouth, live=False)
+        self._agent = self._pipeline.agent
 
     def play(self) -> BadSource | None:
         run, agent = self._run, self._agent
@@ -102,7 +86,8 @@ class _InStep:
                 t, period = frame.t, frame.t - t
                 self._reach(t)
                 self._hear(t, track.until(t))
-                agent.on_frame(frame, run.gate.look(frame, agent.attention) if run.gate else None)
+                sighting = run.gate.look(frame, agent.attention) if run.gate else None
+                self._pipeline.on_frame(frame, sighting)
             self._reach(t := t + period)
             self._hear(t, track.until(t))
         except BadSource as error:
@@ -118,7 +103,7 @@ class _InStep:
         if len(samples):
             self._agent.on_sound(t, samples)
             self._ear = self._ear or Ear(
-                self._run.config.hearing, self._run.kit.recognise, AtOnce()
+                self._run.config.hearing, self._run.components.recognise, AtOnce()
             )
         elif self._ear is not None and self._ear.in_turn:  # the sound ended in mid-turn
             samples = np.zeros(round((t - self._heard_until) * SAMPLE_RATE), np.float32)
@@ -139,8 +124,7 @@ class _InStep:
         while True:
             deadline = min(t, self._agent.due)
             if (result := self._worker.next_result(deadline)) is not None:
-                self._run.tally.note_token(result)
-                self._agent.on_result(result)
+                self._pipeline.on_result(result)
             elif self._agent.due <= self._clock.now():
                 self._agent.tick()
             elif deadline == t:
@@ -148,13 +132,13 @@ class _InStep:
 
 
 def _in_real_time(run: _Run, clock: WallClock) -> BadSource | None:
-    live = Live(
+    live = LiveRuntime(
         run.model,
-        run.kit,
+        run.components,
         run.config,
         run.events,
         clock,
-        run.tally,
+        run.stats,
         gate=run.gate,
         speaker=run.speaker,
     )
@@ -187,45 +171,47 @@ def replay(
     model: Model,
     config: Config,
     sink: Sink,
-    tally: Tally,
+    stats: RunStats,
     *,
     typed: Sequence[Said] = (),
     realtime: bool = False,
     gated: bool = True,
-    kit: Kit | None = None,
+    components: Components | None = None,
     tape: Path | None = None,
     history: Sequence[tuple[str, str]] | None = None,
 ) -> None:
     """From a fresh state, or awake with a `history` of questions and answers.
 
-    The kit's voice is recorded to `tape`. A source that breaks off raises BadSource once its
+    The components's voice is recorded to `tape`. A source that breaks off raises BadSource once its
     replies are done.
     """
-    events, kit = Events(source.name, tally.before(sink)), kit or Kit()
+    events, components = Events(source.name, stats.before(sink)), components or Components()
     said = deque(sorted(typed, key=lambda said: said[0]))
     clock = WallClock() if realtime else VideoClock()
     model.stream.reset()
     with ExitStack() as stack:
-        gate = stack.enter_context(closing(Gate(config.gate, tally.stages))) if gated else None
+        gate = stack.enter_context(closing(Gate(config.gate, stats.stages))) if gated else None
         speaker = None
-        if tape is not None and kit.voice is not None:
-            speaker = stack.enter_context(taping(tape, kit.voice.rate, clock.now))
+        if tape is not None and components.voice is not None:
+            speaker = stack.enter_context(taping(tape, components.voice.rate, clock.now))
         events.start(0.0, **model.about)
-        run = _Run(source, model, kit, config, events, tally, gate, speaker, said, history)
+        run = _Run(
+            model, components, config, events, stats, gated, source, gate, speaker, said, history
+        )
         if isinstance(clock, WallClock):
             broken = _in_real_time(run, clock)
         else:
-            broken = _InStep(run, clock).play()
+            broken = ReplayRuntime(run, clock).play()
     if broken is not None:
         raise broken
 
 
 def watch_gestures(
-    source: Source, config: Config, sink: Sink, tally: Tally
+    source: Source, config: Config, sink: Sink, stats: RunStats
 ) -> Iterator[tuple[Frame, Sighting | None]]:
     """The gate alone, with every detector on. Yields each frame with what was made of it."""
     events = Events(source.name, sink)
-    with closing(Gate(config.gate, tally.stages)) as gate:
+    with closing(Gate(config.gate, stats.stages)) as gate:
         events.start()
         for frame in source.frames():
             sighting = gate.look(frame, Attention.EVERYTHING)

@@ -16,7 +16,7 @@ _PREPARED_FACTS = 20  # each costs a moment at start-up
 
 
 @dataclass(frozen=True)
-class Kit:
+class Components:
     recognise: Callable[[Floats], str] | None = None
     voice: Synthesiser | None = None
     facts: Callable[[str], str | None] | None = None

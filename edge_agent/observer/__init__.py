@@ -1,0 +1,1 @@
+"""Watches the scene apart from any conversation, and decides when the model should look."""

@@ -1,0 +1,73 @@
+"""Decides which frames the model looks at. Asleep, the pose and motion call it."""
+
+from collections.abc import Mapping
+
+from edge_agent.config import Watch
+from edge_agent.gate.sighting import Sighting
+from edge_agent.sources.source import SLACK_S, Ticker
+
+_AFTER_MOTION_S = 1.5  # somebody who has fallen lies still
+_CLOSE_LOOK_S, _AFTER_DROP_S, _AFTER_SINKING_S = 0.5, 2.0, 1.0
+_NEVER = -float("inf")
+
+
+class Cascade:
+    """Awake, it picks frames at a steady rate. Asleep, it picks them for three reasons.
+
+    Somebody may have fallen, or a score is high: two frames a second.
+    Somebody is moving, and is not upright: the steady rate.
+    Anything has moved: a sweep, within the shortest `interval_s` of the watches.
+    """
+
+    def __init__(self, watches: Mapping[str, Watch], rate_hz: float, *, sweeps: bool) -> None:
+        """Unless it `sweeps`, all motion is looked at at the steady rate."""
+        self._rate_hz, self._watching = rate_hz, bool(watches)
+        intervals = [watch.interval_s or 0 for watch in watches.values()]
+        self._interval_s = min(intervals, default=0) if sweeps else 0
+        self._for_falls = "fall" in watches or not sweeps
+        self.pace(1.0)
+        self._moved_at = self._stooped_at = self._close_until = self._looked_at = _NEVER
+        self._unseen_since: float | None = None  # when the first motion since the last look was
+        self.suspicious = False  # as the observer last found
+
+    def pace(self, share: float) -> None:
+        """Scale the frame rate by `share` (0 to 1). A suspected fall is still sampled at 2 Hz."""
+        self._steady = Ticker(self._rate_hz * share)
+        self._sweep_s = self._interval_s / share if self._interval_s * self._rate_hz > 1 else 0
+
+    def shown(self, t: float) -> None:
+        """The model was shown a frame out of turn, so the next is due a whole period later."""
+        self._steady.restart(t)
+        self._looked_at, self._unseen_since = t, None
+
+    def wants(self, t: float, sighting: Sighting | None, *, awake: bool) -> bool:
+        """Whether the model should look at the frame of time `t`."""
+        if sighting is not None:
+            self._note(t, sighting)
+        if not (awake or self._watching):
+            return False
+        called_at = self._stooped_at if self._sweep_s else self._moved_at
+        if (awake or t - called_at <= _AFTER_MOTION_S) and self._steady.due(t):
+            self._looked_at, self._unseen_since = t, None
+            return True
+        closely = self.suspicious or t <= self._close_until
+        waited = 0.0 if self._unseen_since is None else t - self._unseen_since
+        if (closely and t - self._looked_at >= _CLOSE_LOOK_S - SLACK_S) or (
+            self._sweep_s and waited >= self._sweep_s - SLACK_S
+        ):
+            self.shown(t)
+            return True
+        return False
+
+    def _note(self, t: float, sighting: Sighting) -> None:
+        if sighting.moving:
+            self._moved_at = t
+            self._unseen_since = t if self._unseen_since is None else self._unseen_since
+        if not self._for_falls:
+            return
+        if sighting.moving and sighting.stooping:
+            self._stooped_at = t
+        if sighting.dropped:
+            self._close_until = max(self._close_until, t + _AFTER_DROP_S)
+        if sighting.sank and self._sweep_s:
+            self._close_until = max(self._close_until, t + _AFTER_SINKING_S)

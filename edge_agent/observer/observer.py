@@ -1,0 +1,63 @@
+"""Scores frames and finds alerts. An observer is told nothing of visits or of what is said."""
+
+from collections.abc import Callable, Iterable
+from typing import Protocol
+
+from edge_agent.agent.observation import Observation
+from edge_agent.models.stream import Happening, Pause, Saw, Stream, no_pause
+from edge_agent.observer.watches import WatchTrigger
+from edge_agent.sources.source import Frame
+
+
+class Observer(Protocol):
+    def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
+        """`between` is called between the frame's stages, and may raise to give the frame up."""
+
+
+def _scores(seen: Iterable[Happening], spoke: Callable[[Happening], None]) -> Saw:
+    """Run a frame to its end, and pass on whatever is not its scores."""
+    saws = []
+    for what in seen:
+        if isinstance(what, Saw):
+            saws.append(what)
+        else:
+            spoke(what)
+    (saw,) = saws
+    return saw
+
+
+class WatchObserver:
+    """Asks the watches' questions, in two stages.
+
+    The first reuses what it can of earlier frames. Where that leaves a score too near its
+    threshold to be sure of, the whole model looks at the frame again, and its score counts.
+    """
+
+    def __init__(self, stream: Stream, trigger: WatchTrigger) -> None:
+        self._stream, self._trigger = stream, trigger
+
+    def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
+        saw = self._look(frame, between, exact=False)
+        ms = saw.ms
+        if saw.rough and self._trigger.in_doubt(frame.t, saw.scores):
+            saw = self._look(frame, between, exact=True)
+            ms = {stage: round(first + saw.ms[stage], 2) for stage, first in ms.items()}
+        alerts, remarks = self._trigger.update(frame.t, saw.scores)
+        return Observation(saw.scores, ms, alerts, remarks, self._trigger.suspicious)
+
+    def _look(self, frame: Frame, between: Pause, *, exact: bool) -> Saw:
+        watches = self._trigger.questions
+        seen = self._stream.see(frame.picture, watches=watches, exact=exact, between=between)
+        return _scores(seen, lambda _: None)
+
+
+class HeadObserver:
+    """Wraps a trained head. It reads the model's one stream, and starts replies there itself."""
+
+    def __init__(self, stream: Stream, spoke: Callable[[Happening], None]) -> None:
+        """`spoke` is given the replies and tokens that come of a frame, as they come."""
+        self._stream, self._spoke = stream, spoke
+
+    def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
+        saw = _scores(self._stream.see(frame.picture, between=between), self._spoke)
+        return Observation(saw.scores, saw.ms)

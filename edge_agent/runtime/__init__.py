@@ -1,0 +1,1 @@
+"""Threads, clocks and the model's scheduler: what runs the agent in real time or in video time."""

@@ -1,0 +1,106 @@
+"""Carries out the agent's requests on a model, a step at a time."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+
+from edge_agent.agent.clock import Clock
+from edge_agent.agent.messages import (
+    Ask,
+    Done,
+    Forget,
+    Observe,
+    Play,
+    Prepare,
+    React,
+    Refused,
+    Request,
+    Result,
+    Show,
+    Stop,
+    Tell,
+    Unsay,
+    Write,
+)
+from edge_agent.errors import InputError
+from edge_agent.models.stream import Ended, Happening, Pause, Stream, Wrote, no_pause
+from edge_agent.observer.observer import HeadObserver, Observer, WatchObserver
+from edge_agent.observer.watches import WatchTrigger
+
+
+class ModelServer:
+    def __init__(
+        self,
+        stream: Stream,
+        trigger: WatchTrigger,
+        clock: Clock,
+        deliver: Callable[[Result], None],
+    ) -> None:
+        self._stream, self._clock, self._deliver = stream, clock, deliver
+        self._observer: Observer = (
+            HeadObserver(stream, self._spoke) if stream.own_head else WatchObserver(stream, trigger)
+        )
+        self._epoch = 0  # of the last request that belonged to the conversation
+        self._observing: Request | None = None
+
+    def serve(self, request: Request, between: Pause = no_pause) -> Request | None:
+        """Return what is left of `request`: a Write is served a token at a time.
+
+        A background frame calls `between` between its stages, which may serve other requests.
+        """
+        try:
+            return self._perform(request, between)
+        except InputError as error:
+            self._deliver(Result(Refused(str(error)), request, self._clock.measured()))
+            return None
+
+    def forget(self) -> None:
+        self._stream.forget()
+
+    def _perform(self, request: Request, between: Pause) -> Request | None:
+        stream, work = self._stream, request.work
+        if not isinstance(work, Observe | Prepare):
+            self._epoch = request.epoch
+        if isinstance(work, Ask | React | Tell | Unsay | Stop):
+            stream.stop()  # a frame just before may have drawn a reply of the model's own
+        match work:
+            case Observe(frame):
+                self._observing = request
+                found = self._observer.observe(frame, between)
+                self._deliver(Result(found, request, self._clock.measured()))
+            case Prepare(frame):
+                stream.prepare(frame.picture, between)
+            case Show(frame):
+                self._pass_on(stream.see(frame.picture, cue=True), request)
+            case Play(second):
+                self._pass_on(stream.hear(second), request)
+            case Ask(text):
+                self._pass_on(stream.ask(text), request)
+            case React(instruction, opening, aside):
+                self._pass_on(stream.react(instruction, opening, aside), request)
+            case Tell(question, answer):
+                stream.told(question, answer)
+            case Unsay(said):
+                stream.unsay(said)
+            case Write(characters):
+                return self._write(request, characters)
+            case Forget(keep_scene):
+                stream.forget(keep_scene=keep_scene)
+        return None
+
+    def _write(self, request: Request, characters: float) -> Request | None:
+        step = list(self._stream.write()) or [Ended()]
+        self._pass_on(step, request)
+        characters -= sum(len(what.text) for what in step if isinstance(what, Wrote))
+        if characters > 0 and not isinstance(step[-1], Ended):
+            return replace(request, work=Write(characters))
+        self._deliver(Result(Done(), request, self._clock.measured()))
+        return None
+
+    def _pass_on(self, happenings: Iterable[Happening], request: Request) -> None:
+        for what in happenings:
+            self._deliver(Result(what, request, self._clock.measured()))
+
+    def _spoke(self, what: Happening) -> None:
+        """A frame's words belong to the reply that is open now, which may be newer than it is."""
+        assert self._observing is not None
+        self._pass_on([what], replace(self._observing, epoch=self._epoch))

@@ -1,0 +1,145 @@
+"""Decides what the model does next. It has no thread, and is told the time.
+
+In order of priority:
+
+1. The conversation, in the order in which it was asked for, with replies a token at a time.
+2. A frame that is prepared because a wave or a question has begun.
+3. A frame for the watches.
+
+Both kinds of frame also stand back while recognition or the voice is at work on another thread.
+A frame for the watches that has waited for PATIENCE_S is overdue. It then takes turns with the
+conversation, a stage for a token, and stands back for nothing. That is their guaranteed rate.
+"""
+
+from collections import deque
+from enum import Enum, auto
+
+from edge_agent.agent.messages import (
+    Ask,
+    Forget,
+    Observe,
+    Play,
+    Prepare,
+    React,
+    Request,
+    Show,
+    Stop,
+    Write,
+)
+
+PATIENCE_S = 1.0
+_WAITING_SOUND = 3  # seconds
+
+
+class Verdict(Enum):
+    """What a frame that is between two stages does, when there is no request to serve first."""
+
+    GO_ON = auto()
+    WAIT = auto()
+    GIVE_UP = auto()
+
+
+class Scheduler:
+    """At most one frame of each kind waits, so the model is never behind."""
+
+    def __init__(self) -> None:
+        self.dropped = 0  # frames and seconds of sound that the model was too late for
+        self._conversation: deque[Request] = deque()
+        self._early: Request | None = None
+        self._watch: Request | None = None
+        # The last frame of a reply that was given up. The next reply may bring none of its own.
+        self._spare: Request | None = None
+        self._owed_since: float | None = None  # from when the watches have been kept waiting
+        self._epoch = 0
+
+    @property
+    def empty(self) -> bool:
+        return not (self._conversation or self._early or self._watch)
+
+    def submit(self, request: Request, now: float) -> None:
+        work = request.work
+        if isinstance(work, Observe):
+            self.dropped += self._watch is not None
+            self._watch = request
+            self._owed_since = now if self._owed_since is None else self._owed_since
+        elif isinstance(work, Prepare):
+            self._early = request
+        else:
+            self._make_way_for(request)
+            self._conversation.append(request)
+            self._epoch = request.epoch
+
+    def _make_way_for(self, request: Request) -> None:
+        work, waiting = request.work, self._conversation
+        if isinstance(work, Ask | React | Show):
+            self._early = None  # it is too late to be early
+            if isinstance(work, Show):
+                self._drop([old for old in waiting if old is self._spare])
+        elif isinstance(work, Play):
+            sound = [old for old in waiting if isinstance(old.work, Play)]
+            self._drop(sound[: 1 - _WAITING_SOUND])
+        elif isinstance(work, Forget):
+            # One that wipes the scene must not be lost to a later one that keeps it.
+            wipes = [old for old in waiting if old.work == Forget()]
+            self._conversation, self._early = deque(wipes[:1] if work.keep_scene else ()), None
+        elif isinstance(work, Stop):
+            frames = [old for old in waiting if isinstance(old.work, Show)]
+            self._drop(frames[:-1])
+            self._spare = frames[-1] if frames else None
+            replies = Ask | React | Write | Stop
+            kept = (old for old in self._conversation if not isinstance(old.work, replies))
+            self._conversation = deque(kept)
+
+    def _drop(self, late: list[Request]) -> None:
+        kept = (old for old in self._conversation if not any(old is gone for gone in late))
+        self._conversation = deque(kept)
+        self.dropped += len(late)
+
+    def _overdue(self, now: float) -> bool:
+        return self._owed_since is not None and now - self._owed_since >= PATIENCE_S
+
+    def take(self, now: float, *, busy: bool) -> Request | None:
+        """The next request to begin. `busy` says that other threads need the processor."""
+        if not (self._watch and self._overdue(now)):
+            if self._conversation:
+                return self._conversation.popleft()
+            if busy:
+                return None
+            if self._early:
+                early, self._early = self._early, None
+                return early
+        watch, self._watch = self._watch, None
+        return watch
+
+    def between(self, frame: Request, now: float, *, busy: bool, served: bool) -> Request | Verdict:
+        """What comes before the next stage of `frame`. `served`: something already has."""
+        assert isinstance(frame.work, Observe | Prepare)
+        early = isinstance(frame.work, Prepare)
+        overdue = not early and self._overdue(now)
+        if overdue and served:
+            return Verdict.GO_ON
+        if not self._conversation:
+            return Verdict.WAIT if busy and not overdue else Verdict.GO_ON
+        work = self._conversation[0].work
+        if isinstance(work, Show) or work == Forget():  # these need the encoder
+            wanted = isinstance(work, Show) and work.frame is frame.work.frame
+            return Verdict.GO_ON if wanted or overdue else Verdict.GIVE_UP
+        if early and isinstance(work, Ask | React):  # this is the frame that they are about
+            return Verdict.GO_ON
+        return self._conversation.popleft()
+
+    def put_back(self, rest: Request) -> None:
+        """Queue what is left of a Write, unless its reply has been given up meanwhile."""
+        if rest.epoch == self._epoch:
+            self._conversation.appendleft(rest)
+
+    def finished(self, frame: Request, now: float, *, given_up: bool) -> None:
+        """A frame for the watches that was given up is still owed, and is begun again."""
+        if not isinstance(frame.work, Observe):
+            return
+        if not given_up:
+            self._owed_since = now if self._watch else None
+        elif self._watch is None:
+            self._watch = frame
+        else:
+            self.dropped += 1

@@ -1,0 +1,184 @@
+"""Serves the agent's requests from a model: in step with a replay, or on a thread of its own."""
+
+import threading
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+from edge_agent.agent.clock import Clock
+from edge_agent.agent.messages import (
+    Ask,
+    Failed,
+    Observe,
+    Prepare,
+    React,
+    Refused,
+    Request,
+    Result,
+    Show,
+)
+from edge_agent.errors import AgentError, brief
+from edge_agent.models.stream import Stream
+from edge_agent.observer.watches import WatchTrigger
+from edge_agent.runtime.clocks import VideoClock
+from edge_agent.runtime.model_server import ModelServer
+from edge_agent.runtime.scheduler import Scheduler, Verdict
+from edge_agent.sources.source import Frame
+
+_TRIES, _RETRY_S = 3, 0.2
+_MOST_FAILURES = 9  # with no frame seen in between; only a restart can help then
+_RECHECK_S = 0.01  # while a frame stands back; other threads do not say when they are done
+
+
+class InlineWorker:
+    """Video time: the clock waits for the model, so all is served in order, and none dropped."""
+
+    def __init__(self, stream: Stream, trigger: WatchTrigger, clock: VideoClock) -> None:
+        self._clock = clock
+        self._requests: deque[Request] = deque()
+        self._results: deque[Result] = deque()
+        self._server = ModelServer(stream, trigger, clock, self._results.append)
+
+    def submit(self, request: Request) -> None:
+        self._requests.append(request)
+
+    def next_result(self, deadline: float) -> Result | None:
+        """None once all is served, and the clock is then moved on to `deadline`."""
+        while self._requests and not self._results:
+            if rest := self._server.serve(self._requests.popleft()):
+                self._requests.appendleft(rest)
+        if self._results:
+            return self._results.popleft()
+        if deadline < float("inf"):
+            self._clock.advance(deadline)
+        return None
+
+
+class _GivenUp(Exception):
+    """Unwinds a frame from between two of its stages."""
+
+
+class ThreadWorker:
+    """Real time: requests are served in the scheduler's order, on one thread."""
+
+    def __init__(
+        self,
+        stream: Stream,
+        trigger: WatchTrigger,
+        clock: Clock,
+        deliver: Callable[[Result | Exception], None],
+        *,
+        newest: Callable[[], Frame | None],
+        others_busy: Callable[[], bool],
+        resilient: bool = False,
+    ) -> None:
+        """`deliver` is called on the model's thread. Unless `resilient`, any failure is the end.
+
+        A frame that has waited is swapped for the `newest`. It stands back while `others_busy`.
+        """
+        self.failures = 0  # since a frame was last seen
+        self.busy_since: float | None = None  # when the present call began
+        self._server, self._scheduler = ModelServer(stream, trigger, clock, deliver), Scheduler()
+        self._clock, self._deliver = clock, deliver
+        self._newest, self._others_busy, self._resilient = newest, others_busy, resilient
+        self._changed = threading.Condition()
+        self._closed = False
+        self._thread = threading.Thread(target=self._run, name="model", daemon=True)
+        self._thread.start()
+
+    @property
+    def dropped(self) -> int:
+        """The frames and seconds of sound that the model was too late for."""
+        return self._scheduler.dropped
+
+    @property
+    def idle(self) -> bool:
+        with self._changed:
+            return self.busy_since is None and self._scheduler.empty
+
+    def submit(self, request: Request) -> None:
+        with self._changed:
+            self._scheduler.submit(request, self._clock.now())
+            self._changed.notify()
+
+    def _take(self) -> Request | None:
+        with self._changed:
+            self.busy_since = None
+            while not self._closed:
+                now = self._clock.now()
+                if request := self._scheduler.take(now, busy=self._others_busy()):
+                    self.busy_since = now
+                    return self._freshened(request)
+                self._changed.wait(None if self._scheduler.empty else _RECHECK_S)
+        return None
+
+    def _freshened(self, request: Request) -> Request:
+        frame = self._newest()
+        if isinstance(request.work, Observe) and frame is not None and frame.t > request.t:
+            return replace(request, work=Observe(frame), t=frame.t)
+        return request
+
+    def _run(self) -> None:
+        try:
+            while request := self._take():
+                given_up = False
+                try:
+                    self._serve(request)
+                except _GivenUp:
+                    given_up = True
+                with self._changed:
+                    self._scheduler.finished(request, self._clock.now(), given_up=given_up)
+        except Exception as error:  # raised again on the agent's thread
+            self._deliver(error)
+
+    def _between(self, frame: Request) -> None:
+        """Serve what goes before the next stage of `frame`."""
+        served = False
+        while True:
+            with self._changed:
+                self.busy_since = now = self._clock.now()
+                step = self._scheduler.between(frame, now, busy=self._others_busy(), served=served)
+                if step is Verdict.WAIT and not self._closed:
+                    self._changed.wait(_RECHECK_S)
+                    continue
+            if step is Verdict.GIVE_UP or self._closed:
+                raise _GivenUp
+            if isinstance(step, Verdict):
+                return
+            failures, served = self.failures, True
+            self._serve(step)
+            if self.failures > failures:  # the model has been wiped under this frame
+                raise _GivenUp
+
+    def _serve(self, request: Request) -> None:
+        for attempt in range(1, _TRIES + 1):
+            try:
+                rest = self._server.serve(request, partial(self._between, request))
+            except (AgentError, MemoryError) as error:
+                self.failures += 1
+                if not self._resilient or self.failures >= _MOST_FAILURES:
+                    raise
+                self._server.forget()  # there is no knowing how far the call came
+                lost = attempt == _TRIES and isinstance(request.work, Ask | React)
+                what = (Refused if lost else Failed)(brief(error, 400))
+                self._deliver(Result(what, request, self._clock.measured()))
+                time.sleep(_RETRY_S * attempt)
+                continue
+            if isinstance(request.work, Observe | Prepare | Show):
+                self.failures = 0
+            if rest is not None:
+                with self._changed:
+                    self._scheduler.put_back(rest)
+            return
+
+    def close(self) -> None:
+        """A stage that is under way cannot be ended; `join` waits for it."""
+        with self._changed:
+            self._closed = True
+            self._changed.notify()
+
+    def join(self, timeout: float | None = None) -> bool:
+        self._thread.join(timeout)
+        return not self._thread.is_alive()

@@ -1,0 +1,142 @@
+import random
+
+import pytest
+
+from edge_agent.agent.messages import (
+    Ask,
+    Forget,
+    Observe,
+    Prepare,
+    Request,
+    Show,
+    Stop,
+    Tell,
+    Write,
+)
+from edge_agent.runtime.scheduler import PATIENCE_S, Scheduler, Verdict
+from tests.agent.stage import Scene
+
+A, B, C = Scene(0.3).frames()
+WATCH, EARLY = Request(Observe(A), 0, 0), Request(Prepare(A), 0, 0)
+
+
+def holding(*works):
+    scheduler = Scheduler()
+    for work in works:
+        scheduler.submit(Request(work, 0, 0), 0)
+    return scheduler
+
+
+def order(scheduler, now=0, busy=False):
+    return [request.work for request in iter(lambda: scheduler.take(now, busy=busy), None)]
+
+
+def test_the_conversation_goes_first_then_an_early_frame_then_the_newest_watched_one():
+    works = Observe(A), Prepare(B), Observe(C), Tell("a", "b"), Write(5)
+    scheduler = holding(*works)
+    assert order(scheduler) == [*works[3:], Prepare(B), Observe(C)] and scheduler.dropped == 1
+
+
+def test_frames_stand_back_for_recognition_until_the_watches_are_overdue():
+    scheduler = holding(Observe(A), Prepare(B), Write(5))
+    assert order(scheduler, busy=True) == [Write(5)]
+    assert scheduler.between(WATCH, 0, busy=True, served=False) is Verdict.WAIT
+    assert order(scheduler, PATIENCE_S, busy=True) == [Observe(A)]
+    assert scheduler.between(WATCH, PATIENCE_S, busy=True, served=False) is Verdict.GO_ON
+
+
+@pytest.mark.parametrize(
+    ("frame", "work", "verdict"),
+    [
+        (WATCH, Write(5), None),
+        (WATCH, Ask("a"), None),
+        (WATCH, Forget(keep_scene=True), None),
+        (WATCH, Forget(), Verdict.GIVE_UP),
+        (WATCH, Show(B), Verdict.GIVE_UP),
+        (WATCH, Show(A), Verdict.GO_ON),
+        (EARLY, Write(5), None),
+        (EARLY, Ask("a"), Verdict.GO_ON),
+        (EARLY, Show(A), Verdict.GO_ON),
+        (EARLY, Show(B), Verdict.GIVE_UP),
+    ],
+)
+def test_between_two_stages_a_request_is_served_or_waits_or_takes_the_encoder(frame, work, verdict):
+    step = holding(work).between(frame, 0, busy=False, served=False)
+    assert step == (verdict or Request(work, 0, 0))
+
+
+def test_a_watched_frame_that_was_given_up_is_begun_again():
+    scheduler = holding(Observe(A))
+    scheduler.finished(scheduler.take(0, busy=False), 0.1, given_up=True)
+    assert order(scheduler) == [Observe(A)] and not scheduler.dropped
+
+
+def test_a_stop_keeps_one_frame_for_the_next_question_unless_that_brings_its_own():
+    given_up = Show(A), Show(B), Ask("a"), Write(5), Stop()
+    assert order(holding(*given_up, Ask("b"))) == [Show(B), Stop(), Ask("b")]
+    assert order(holding(*given_up, Show(C))) == [Stop(), Show(C)]
+
+
+def test_the_next_visitor_never_cancels_the_forgetting_of_the_last():
+    waking = Forget(keep_scene=True)
+    assert order(holding(Ask("a"), Forget(), Stop(), waking)) == [Forget(), waking]
+
+
+def test_the_rest_of_a_reply_that_was_stopped_is_not_written():
+    scheduler = holding(Write(5))
+    rest = scheduler.take(0, busy=False)
+    scheduler.submit(Request(Stop(), 0, 1), 0)
+    scheduler.put_back(rest)
+    assert order(scheduler) == [Stop()]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_under_any_load_the_watches_keep_their_rate_and_tokens_keep_coming(seed):
+    """A reply that never ends, with new questions, and recognition that comes and goes."""
+    chance, scheduler, stages, step_s = random.Random(seed), Scheduler(), 6, 0.1
+    now, frames, tokens = 0.0, [0.0], [0.0]
+
+    def step():
+        nonlocal now
+        now += step_s
+        scheduler.submit(Request(Observe(A), now, 0), now)
+        if chance.random() < 0.1:
+            for work in (Stop(), Show(B), Write(1)):
+                scheduler.submit(Request(work, now, 0), now)
+
+    def serve(request):
+        tokens.append(now)
+        if isinstance(request.work, Write):
+            scheduler.put_back(request)
+        step()
+
+    def run(frame):
+        for _ in range(stages):
+            step()
+            served = False
+            while (
+                what := scheduler.between(frame, now, busy=True, served=served)
+            ) != Verdict.GO_ON:
+                if what is Verdict.GIVE_UP:
+                    return False
+                served |= what is not Verdict.WAIT
+                step() if what is Verdict.WAIT else serve(what)
+        return True
+
+    scheduler.submit(Request(Write(1), 0, 0), 0)
+    while now < 30:
+        request = scheduler.take(now, busy=chance.random() < 0.5)
+        if request is None:
+            step()
+        elif isinstance(request.work, Observe):
+            finished = run(request)
+            scheduler.finished(request, now, given_up=not finished)
+            frames += [now] * finished
+        else:
+            serve(request)
+
+    def longest_gap(times):
+        return max(b - a for a, b in zip(times, [*times[1:], now], strict=True))
+
+    assert longest_gap(frames) <= PATIENCE_S + (2 * stages + 2) * step_s + 1e-6
+    assert longest_gap(tokens) <= (stages + 1) * step_s + 1e-6
