@@ -19,6 +19,7 @@ from benchmarks.peer import QUESTION, Peer
 from benchmarks.release import COMMIT
 from edge_agent.arrays import Picture, cosines
 from edge_agent.config import Config, ModelConfig
+from edge_agent.export import patterns
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import open_model
 from edge_agent.models.smolvlm.stream import SmolStream
@@ -40,6 +41,7 @@ class _Sides:
         stream = open_model(bundle, config).stream
         assert isinstance(stream, SmolStream)
         self._stream, self._peer, self._child = stream, Peer(checkpoint), child
+        self._peer.run(patterns.picture(0), QUESTION)  # its first call takes twice as long
 
     def _release(self, picture: Picture, *, first: bool) -> Any:
         assert self._child.stdin and self._child.stdout

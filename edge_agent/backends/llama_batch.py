@@ -1,7 +1,7 @@
 """Lays a call out as llama.cpp's batches."""
 
 import ctypes
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -52,6 +52,15 @@ class Layout:
         self.outputs: list[int] = [range(shared)[index] for index in call.wanted] + ends
         self._wanted = np.zeros(call.size, np.int8)
         self._wanted[self.outputs] = 1
+
+    @staticmethod
+    def of_pieces(pieces: Mapping[int, Floats], sequences: Sequence[int]) -> "Layout":
+        """Each piece begins at the position that is its key, in a sequence of its own."""
+        branches = list(pieces.values())
+        layout = Layout(Call(0, branches[0][:0], (), branches), sequences)
+        layout._positions += np.repeat(list(pieces), [len(v) for v in branches]).astype(np.int32)
+        layout.outputs, layout._wanted[:] = [], 0
+        return layout
 
     def batches(self, largest: int) -> Iterator[tuple[range, llama_cpp.llama_batch]]:
         """Each points into this layout's arrays, so nothing is copied for it."""

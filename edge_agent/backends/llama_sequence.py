@@ -1,6 +1,6 @@
 """One sequence of positions in a decoder's cache."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from edge_agent.arrays import Floats
@@ -11,6 +11,7 @@ from edge_agent.errors import AgentError
 MAIN, SIDE = 0, 1  # llama.cpp's numbers for them; the rest are borrowed for the length of a call
 SEQUENCES = 1 + MOST_OUTPUTS
 _SPARE = range(2, SEQUENCES)
+MOST_PIECES = len(_SPARE)
 LONGEST_REPLACED = 64  # positions, whose old and new cells are both in the cache for a moment
 
 
@@ -61,22 +62,27 @@ class KVSequence:
                 session.drop(number)
         return Output(logits=rows[:, :-width], hidden=rows[:, -width:])
 
-    def replace(self, start: int, vectors: Floats) -> None:
-        """Evaluate up to LONGEST_REPLACED `vectors` in place of the positions from `start` on.
+    def replace(self, pieces: Mapping[int, Floats]) -> None:
+        """Evaluate each piece in place of the positions that begin at its key, all in one pass.
 
-        Later positions keep the keys and values that they got from the old ones.
+        No position sees another piece's new vectors, only the old ones that they replace.
         """
-        session, scratch, stop = self.session, _SPARE[0], start + len(vectors)
-        if stop > self.length or len(vectors) > LONGEST_REPLACED:
+        session, borrowed = self.session, _SPARE[: len(pieces)]
+        spans = [(start, start + len(vectors)) for start, vectors in pieces.items()]
+        too_long = sum(map(len, pieces.values())) > LONGEST_REPLACED
+        if too_long or len(pieces) > MOST_PIECES or max(stop for _, stop in spans) > self.length:
             raise ValueError("too many positions to replace")
-        # llama.cpp only appends, so they are appended to a copy of what comes before them.
+        # llama.cpp only appends, so each is appended to a copy of what comes before it.
         try:
-            session.copy(self._number, scratch, 0, start)
-            session.rows(Layout(Call(start, vectors, (), ()), [scratch]))
-            session.drop(self._number, start, stop)
-            session.copy(scratch, self._number, start, stop)
+            for number, (start, _) in zip(borrowed, spans, strict=True):
+                session.copy(self._number, number, 0, start)
+            session.rows(Layout.of_pieces(pieces, borrowed))
+            for number, (start, stop) in zip(borrowed, spans, strict=True):
+                session.drop(self._number, start, stop)
+                session.copy(number, self._number, start, stop)
         finally:
-            session.drop(scratch)
+            for number in borrowed:
+                session.drop(number)
 
     def share(self, other: "KVSequence") -> None:
         """Append the positions that `other` has beyond this one's length. They must not move."""

@@ -11,7 +11,7 @@ _CELLS = 4  # along a patch's edge: averaging hides a sensor's noise, and a dist
 _GAIN = 1.1  # by which a patch may be brighter or darker: exposure drifts, and lamps flicker
 # The least change that counts, as a share of the picture's contrast, so that a dark room is not
 # taken for a still one; and the most that noise may raise it to.
-_LEAST, _MOST = 0.08, 0.16
+_LEAST, _MOST = 0.1, 0.18
 _NOISE_QUANTILE, _ABOVE_NOISE = 0.25, 3.0
 _TEXTURED = 0.15  # of the contrast, within one patch
 _MOVED_SHARE, _MOVED_QUADRANTS = 0.7, 4

@@ -1,6 +1,6 @@
 """Keeps an endless stream inside the decoder's cache, without evaluating anything twice."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
@@ -90,9 +90,10 @@ class Context:
             self._decoder.remove(self.length - count, self.length)
             self._spans[-1].length -= count
 
-    def replace(self, back: int, vectors: Floats) -> None:
-        """Put `vectors` in the place that begins `back` positions before the end."""
-        self._decoder.replace(self.length - back, vectors)
+    def replace(self, back: int, pieces: Mapping[int, Floats]) -> None:
+        """Put each piece in its place, counted from `back` positions before the end."""
+        start = self.length - back
+        self._decoder.replace({start + place: vectors for place, vectors in pieces.items()})
 
     def borrow(self, other: "Context") -> None:
         """Take on, as a turn, all that `other` has after the system prompt, without evaluating it.

@@ -9,11 +9,12 @@ from edge_agent.models.changes import ChangeMap
 
 # Patches that did not change go stale too, because they attended to those that did. So some are
 # refreshed: this many for each changed one, and at least this share of the picture.
-_REFRESHED_EACH, _REFRESHED_LEAST = 0.25, 1 / 16
+_REFRESHED_EACH, _REFRESHED_LEAST = 0.45, 1 / 12
 OLDEST = 32  # passes after which a patch is run whatever it shows
 _STILL_FRAMES = 4  # of an unchanged scene, after which the refresh goes on
 _LARGEST_AMOUNT, _NEARBY = 3.0, 1.5  # the latter in patches
-_STALENESS = 0.5  # what a pass's wait is worth, against a change that only just counts
+_LEAST_WEIGHT = 0.3  # of the mean salience, since a patch can become salient
+_STALENESS = 0.3  # what a pass's wait is worth, against a change that only just counts
 
 
 class PatchPlanner:
@@ -71,4 +72,4 @@ class PatchPlanner:
         own = np.minimum(amounts, _LARGEST_AMOUNT)
         nearby = cv2.GaussianBlur(own.reshape(side, side), (0, 0), _NEARBY).ravel()
         stale = _STALENESS * np.sqrt(self._ages + 1)
-        return np.asarray((own + nearby + stale) * (self._salience + 0.3), np.float32)
+        return np.asarray((own + nearby + stale) * (self._salience + _LEAST_WEIGHT), np.float32)

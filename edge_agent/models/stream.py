@@ -29,7 +29,9 @@ class Saw:
     scores: dict[str, float]
     ms: dict[str, float]
     hidden: dict[str, Floats] = field(default_factory=dict)  # the state behind each score
-    rough: bool = False  # parts of earlier frames stood in, so `exact` would give other scores
+    # How much has been encoded again, in pictures, since one was encoded whole. Above 0, parts of
+    # earlier frames stood in, and `exact` would give other scores.
+    drift: float = 0.0
 
 
 @dataclass(frozen=True)

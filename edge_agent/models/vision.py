@@ -21,7 +21,12 @@ class Encoded:
     tokens: Floats  # the very same array for as long as nothing is run again
     ms: dict[str, float]
     share: float  # of the patches, that were run for this frame
-    rough: bool  # some patches are from earlier frames
+    drift: float  # the sum of those shares since the last whole encoding
+
+    @property
+    def rough(self) -> bool:
+        """Whether some patches are from earlier frames."""
+        return self.drift > 0
 
 
 class Vision:
@@ -65,7 +70,9 @@ class Vision:
             assert last is not None
             encoded = replace(last[1], ms=time.take(), share=0.0)
         else:
-            encoded = Encoded(found[0], time.take(), found[1], rough=found[1] < 1)
+            tokens, share = found
+            drift = last[1].drift + share if last and share < 1 else 0.0
+            encoded = Encoded(tokens, time.take(), share, drift)
         self._last = picture, encoded
         between()
         return encoded

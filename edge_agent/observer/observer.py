@@ -39,7 +39,7 @@ class WatchObserver:
     def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
         saw = self._look(frame, between, exact=False)
         ms = saw.ms
-        if saw.rough and self._trigger.in_doubt(frame.t, saw.scores):
+        if self._trigger.in_doubt(frame.t, saw.scores, saw.drift):
             saw = self._look(frame, between, exact=True)
             ms = {stage: round(first + saw.ms[stage], 2) for stage, first in ms.items()}
         alerts, remarks = self._trigger.update(frame.t, saw.scores)

@@ -14,7 +14,8 @@ _THRESHOLDS = {SHIPPED_WATCHES["fall"].question: 0.72, _WAVE_QUESTION: 0.79}
 _UNTRIED_THRESHOLD = 0.8
 # How far below and above its threshold a first-stage score may be on the wrong side of it.
 # Reused patches still show the scene before the event, so such a score is more often too low.
-_DOUBT_BELOW, _DOUBT_ABOVE = 0.1, 0.05
+_DOUBT_BELOW, _DOUBT_ABOVE = 0.08, 0.04
+_FULL_DOUBT = 0.5  # the drift from which it may be that far off; with less, it is nearer
 _NEVER = -float("inf")
 
 
@@ -55,11 +56,13 @@ class WatchTrigger:
         """Whether a score is high, and has yet to hold."""
         return any(state.since is not None for state in self._states.values())
 
-    def in_doubt(self, t: float, scores: Mapping[str, float]) -> bool:
-        """Whether a small error in one of these scores could change what fires."""
+    def in_doubt(self, t: float, scores: Mapping[str, float], drift: float) -> bool:
+        """Whether the error that `drift` can put into these scores could change what fires."""
+        doubt = min(1, drift / _FULL_DOUBT)
         return any(
-            t >= state.rests_until and -_DOUBT_BELOW < scores[name] - state.threshold < _DOUBT_ABOVE
+            -doubt * _DOUBT_BELOW < scores[name] - state.threshold < doubt * _DOUBT_ABOVE
             for name, state in self._states.items()
+            if t >= state.rests_until
         )
 
     def update(

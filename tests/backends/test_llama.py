@@ -142,8 +142,21 @@ def test_replacing_every_position_from_some_place_on_is_evaluating_them_afresh(s
     old, new, question = np.split(vectors(42), [20, 40])
     patched.evaluate(old, ())
     for start in (8, 11, 17):
-        patched.replace(start, new[start : {8: 11, 11: 17, 17: 20}[start]])
+        patched.replace({start: new[start : {8: 11, 11: 17, 17: 20}[start]]})
     expected = plain.evaluate(np.vstack([old[:8], new[8:], question])).hidden
     assert np.allclose(patched.evaluate(question).hidden, expected, atol=1e-4)
     with pytest.raises(ValueError, match="too many"):
-        patched.replace(20, new[:3])
+        patched.replace({20: new[:3]})
+
+
+def test_pieces_replaced_in_one_pass_are_as_if_the_last_was_replaced_first(smol):
+    together, apart = decoder(smol()), decoder(smol())
+    old, new, question = np.split(vectors(42), [20, 40])
+    pieces = {3: new[3:6], 9: new[9:10], 14: new[14:20]}
+    for each in (together, apart):
+        each.evaluate(old, ())
+    together.replace(pieces)
+    for start in reversed(pieces):
+        apart.replace({start: pieces[start]})
+    expected = apart.evaluate(question).hidden
+    assert np.allclose(together.evaluate(question).hidden, expected, atol=1e-4)

@@ -11,13 +11,16 @@ FRAMES = list(Scene(3).frames())
 
 
 class TwoStages:
-    def __init__(self, rough, exact):
+    def __init__(self, rough, exact, drift=1):
+        self.drift = drift
         self.scores, self.looks = {False: rough, True: exact}, []
 
     def see(self, picture, *, watches, exact, between):
         self.looks.append(exact)
         yield Saw(
-            {"fall": self.scores[exact]}, {"encoder": 10.0 if exact else 1.0}, rough=not exact
+            {"fall": self.scores[exact]},
+            {"encoder": 10.0 if exact else 1.0},
+            drift=self.drift * (not exact),
         )
 
 
@@ -41,6 +44,15 @@ def test_near_its_threshold_the_whole_model_decides(rough, exact, confirmed, fir
     assert first.scores == {"fall": exact} and first.ms == {"encoder": 1 + 10 * confirmed}
     assert (first.suspicious, first.alerts) == (fires, ())
     assert [alert.name for alert in second.alerts] == ["fall"] * fires
+
+
+@pytest.mark.parametrize(
+    ("score", "drift", "looks"), [(0.66, 0.125, 1), (0.71, 0.125, 2), (0.72, 0, 1)]
+)
+def test_soon_after_a_whole_encoding_there_is_less_to_doubt(score, drift, looks):
+    stream = TwoStages(score, score, drift)
+    observer(stream).observe(FRAMES[0])
+    assert len(stream.looks) == looks
 
 
 def test_a_watch_that_is_resting_asks_for_no_second_look():

@@ -3,14 +3,13 @@
 import numpy as np
 
 from edge_agent.arrays import Array, Floats, cosines
-from edge_agent.backends.llama_sequence import LONGEST_REPLACED
+from edge_agent.backends.llama_sequence import MOST_PIECES
 from edge_agent.models.context import Context
-from edge_agent.models.stream import Pause
 
 # Cosines between a new token and the cached one. Below the first it is evaluated again. So are the
 # few least alike below the second, or a small change could go unseen.
-_CHANGED, _ALIKE, _FEW = 0.9, 0.97, 4
-_PASS = 4  # positions that take as long as a pass over the weights does by itself, on a CPU
+_CHANGED, _ALIKE, _FEW = 0.92, 0.97, 4
+_MOST_REPLACED = 48  # of 64 tokens; with more, a whole frame costs about the same
 _OLDEST = 8  # updates, after which the whole frame is evaluated again
 
 
@@ -24,14 +23,12 @@ def _changed(new: Floats, held: Floats) -> Array:
     return np.flatnonzero((likeness < _CHANGED) | (few & (likeness < _ALIKE)))
 
 
-def _runs(changed: Array, count: int) -> tuple[list[range], int]:
-    """The stretches to replace, each a pass; and where the last, which runs to the end, begins.
-
-    A gap that is quicker to evaluate than a further pass joins its neighbours.
-    """
-    places = np.append(changed, count)
-    groups = np.split(places, np.flatnonzero(np.diff(places) > _PASS) + 1)
-    return [range(group[0], group[-1] + 1) for group in groups[:-1]], int(groups[-1][0])
+def _runs(changed: Array) -> list[range]:
+    """Stretches that cover `changed`. The shortest gaps are closed until there are few enough."""
+    gaps = np.diff(changed)
+    widest = np.argsort(-gaps, kind="stable")[: MOST_PIECES - 1]
+    groups = np.split(changed, np.sort(widest[gaps[widest] > 1]) + 1)
+    return [range(group[0], group[-1] + 1) for group in groups if len(group)]
 
 
 class FrameSlot:
@@ -61,31 +58,25 @@ class FrameSlot:
     def holds(self, tokens: Floats) -> bool:
         return tokens is self._given
 
-    def update(self, tokens: Floats, *, whole: bool, between: Pause) -> Floats:
+    def update(self, tokens: Floats, *, whole: bool) -> Floats:
         """Return the last vectors of the frame, which the caller must evaluate next.
 
-        That lets them share a pass with a question. `between` is called before each other pass.
+        That lets them share a pass with a question.
         """
         held, count = self.held, len(tokens)
         if held is not None and self.holds(tokens) and not (whole and self.rough):
             return tokens[:0]
-        runs, tail = list[range](), 0
+        runs = None
         if held is not None and self._piecewise and not whole and self._updates < _OLDEST:
-            runs, tail = _runs(_changed(tokens, held), count)
-            cost = sum(len(run) + _PASS for run in runs) + count - tail
-            if cost >= count - _PASS or any(len(run) > LONGEST_REPLACED for run in runs):
-                runs, tail = [], 0
-        self._given = None
+            runs = _runs(_changed(tokens, held))
+        if held is None or runs is None or sum(map(len, runs)) > _MOST_REPLACED:
+            self._context.retract(0 if held is None else count + len(self._closing))
+            self.held, self._given, self._updates = tokens.copy(), tokens, 0
+            return np.concatenate([tokens, self._closing])
+        self._context.retract(len(self._closing))
+        if runs:
+            self._context.replace(count, {run.start: tokens[run] for run in runs})
         for run in runs:
-            assert held is not None
-            between()
-            self._context.replace(count + len(self._closing) - run.start, tokens[run])
             held[run] = tokens[run]
-        if held is None:
-            held = tokens.copy()
-        else:
-            self._context.retract(count + len(self._closing) - tail)
-            held[tail:] = tokens[tail:]
-        self.held, self._given = held, tokens
-        self._updates = self._updates + 1 if tail else 0
-        return np.concatenate([tokens[tail:], self._closing])
+        self._given, self._updates = tokens, self._updates + 1
+        return self._closing

@@ -98,12 +98,8 @@ class SmolStream:
         time.restart(encoded.ms)
         if not cue and self._scored and self._scored[0] is tokens and self._scored[1] == watches:
             saw = self._scored[2]
-            yield Saw(saw.scores, dict.fromkeys(saw.ms, 0.0) | time.take(), saw.hidden, saw.rough)
+            yield Saw(saw.scores, dict.fromkeys(saw.ms, 0.0) | time.take(), saw.hidden, saw.drift)
             return
-
-        def pause() -> None:
-            with time.excluding("decoder"):
-                between()
 
         questions = [self._embed(self._question(question)) for _, question in watches]
         with time("decoder"):
@@ -114,14 +110,14 @@ class SmolStream:
                 self._cued = True
             else:
                 self._require_room(questions)
-                batch = self._into_scene(encoded, pause)
+                batch = self._into_scene(encoded)
                 states = self._answers(self._scene, batch, questions)
         scores, hidden = {}, {}
         for (name, question), state in zip(watches, states, strict=True):
             with time("head"):
                 scores[name] = float(self._fitted.get(question, self._head)(state[None])[0, 0])
             hidden[name] = state
-        saw = Saw(scores, time.take(), hidden, encoded.rough or self._watched.rough)
+        saw = Saw(scores, time.take(), hidden, encoded.drift)
         if not cue:
             self._scored = tokens, watches, saw
         yield saw
@@ -130,7 +126,7 @@ class SmolStream:
         encoded = self.vision(picture, between=between)
         tokens = self._newest = encoded.tokens
         if self._reuses and self._context.length == self._bare:  # it then outlasts `forget`
-            self._answers(self._scene, self._into_scene(encoded, between), [])
+            self._answers(self._scene, self._into_scene(encoded), [])
         if self._draft is None:
             self._prepared_for = 0
             self._answers(self._context, self._frame_for_turn(tokens), [])
@@ -170,13 +166,13 @@ class SmolStream:
         self._end_turn(back=len(asked) + len(given))
         self._unevaluated = list(self._template.after_reply)
 
-    def _into_scene(self, encoded: Encoded, between: Pause) -> Floats:
+    def _into_scene(self, encoded: Encoded) -> Floats:
         """Update the side sequence, and return the vectors that are left to evaluate there."""
         opening = []
         if self._watched.held is None:
             self._scene.begin(Kind.SCENE)
             opening = self._template.user + self._template.before_frame
-        rest = self._watched.update(encoded.tokens, whole=not encoded.rough, between=between)
+        rest = self._watched.update(encoded.tokens, whole=not encoded.rough)
         return np.concatenate([self._embed(opening), rest])
 
     def _into_chat(self, tokens: Floats) -> Floats:
@@ -190,7 +186,7 @@ class SmolStream:
         opening = self._open_turn()
         if self._shown.held is None:
             opening += self._template.before_frame
-        rest = self._shown.update(tokens, whole=False, between=no_pause)
+        rest = self._shown.update(tokens, whole=False)
         return np.concatenate([self._embed(opening), rest])
 
     def _frame_for_turn(self, tokens: Floats | None) -> Floats:

@@ -205,7 +205,7 @@ def walking():
 def test_a_stream_evaluates_few_tokens_and_an_exact_look_owes_nothing_to_it(fresh):
     stream, pictures = fresh(), list(walking())
     saws = [saw for picture in pictures for saw in stream.see(picture, watches=WATCH)]
-    assert [saw.rough for saw in saws] == [False] + [True] * 11
+    assert [saw.drift > 0 for saw in saws] == [False] + [True] * 11
     assert sum(stream.batches) < 0.6 * 12 * stream.batches[0]
     assert watched(stream, pictures[-1], exact=True).expected == watched(fresh(), pictures[-1])
 
