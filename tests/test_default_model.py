@@ -1,6 +1,10 @@
 """The real SmolVLM2, which these tests download once."""
 
 from benchmarks.visits import write_visit
+from edge_agent.arrays import cosines
+from edge_agent.config import ModelConfig
+from edge_agent.models.load import open_model
+from edge_agent.sources import sample
 from tests.support import loudness, of_type
 
 
@@ -11,6 +15,13 @@ def test_the_demo(cli, default_model):
     assert "red" in colour[2].lower() and "bye" in goodbye[2].lower()
     assert of_type(events, "interrupted", "cause")[-1] == ("stop_palm",)
     assert not described[2].endswith(".") and of_type(events, "state", "state")[-1] == ("asleep",)
+
+
+def test_a_stream_keeps_close_to_whole_encodings_on_far_fewer_patches(default_model):
+    vision = open_model(default_model, ModelConfig()).stream.vision
+    *_, last = (vision(sample.draw(t)) for t in (0, 1.2, 4, 12))
+    assert 0 < last.share <= 0.5
+    assert cosines(last.tokens, vision(sample.draw(12), exact=True).tokens).mean() > 0.95
 
 
 def test_a_real_wave_is_greeted_and_a_question_answered(cli, footage, default_model):

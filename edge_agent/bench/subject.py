@@ -10,7 +10,7 @@ from edge_agent.bench.viewers.deployed import Deployed
 from edge_agent.bench.viewers.polled import POSITIONS_FOR_TEXT, Polled
 from edge_agent.bench.viewers.upstream import Upstream
 from edge_agent.bench.viewers.viewer import Viewer
-from edge_agent.config import Config
+from edge_agent.config import SHIPPED_WATCHES, Config
 from edge_agent.files import sha256
 from edge_agent.memory.recording import Archivist
 from edge_agent.models.bundle import MANIFEST, Bundle
@@ -26,6 +26,18 @@ _POSITIONS_A_FRAME = 78  # with its second of sound
 _SECTIONS = {"model", "gate", "agent", "memory", "prompts", "watches", "hearing", "voice", "site"}
 # These say where and how fast a model runs, and may differ from shard to shard.
 _OF_THE_MACHINE = {"bundle", "threads", "batch", "check_memory", "encoder_device", "decoder_device"}
+
+
+def _settings(config: Config) -> dict[str, Any]:
+    """Keys that format 1 lacked count only once they are changed, so its runs can be resumed."""
+    settings = config.model_dump(mode="json", include=_SECTIONS, exclude={"model": _OF_THE_MACHINE})
+    if config.model.reuse_patches is None:
+        del settings["model"]["reuse_patches"]
+    for name, watch in settings["watches"].items():
+        shipped = SHIPPED_WATCHES.get(name)
+        if watch["interval_s"] == (shipped and shipped.interval_s):
+            del watch["interval_s"]
+    return settings
 
 
 @dataclass
@@ -52,9 +64,7 @@ class Subject:
     @cached_property
     def setup(self) -> dict[str, Any]:
         manifest = self.bundle.manifest
-        settings = self.config.model_dump(
-            mode="json", include=_SECTIONS, exclude={"model": _OF_THE_MACHINE}
-        )
+        settings = _settings(self.config)
         return {
             "benchmark": self.benchmark,
             "model": manifest.source,

@@ -24,7 +24,7 @@ class Cascade:
         self._rate_hz, self._watching = rate_hz, bool(watches)
         intervals = [watch.interval_s or 0 for watch in watches.values()]
         self._interval_s = min(intervals, default=0) if sweeps else 0
-        self._for_falls = "fall" in watches or not sweeps
+        self._for_falls = "fall" in watches
         self.pace(1.0)
         self._moved_at = self._stooped_at = self._close_until = self._looked_at = _NEVER
         self._unseen_since: float | None = None  # when the first motion since the last look was
@@ -63,7 +63,7 @@ class Cascade:
         if sighting.moving:
             self._moved_at = t
             self._unseen_since = t if self._unseen_since is None else self._unseen_since
-        if not self._for_falls:
+        if self._sweep_s and not self._for_falls:
             return
         if sighting.moving and sighting.stooping:
             self._stooped_at = t

@@ -114,8 +114,7 @@ class Scheduler:
     def between(self, frame: Request, now: float, *, busy: bool, served: bool) -> Request | Verdict:
         """What comes before the next stage of `frame`. `served`: something already has."""
         assert isinstance(frame.work, Observe | Prepare)
-        early = isinstance(frame.work, Prepare)
-        overdue = not early and self._overdue(now)
+        early, overdue = isinstance(frame.work, Prepare), self._overdue(now)
         if overdue and served:
             return Verdict.GO_ON
         if not self._conversation:

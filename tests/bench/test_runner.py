@@ -4,6 +4,8 @@ import subprocess
 import pytest
 
 from edge_agent.bench.journal import read_journal
+from edge_agent.bench.subject import _settings
+from edge_agent.config import Config
 from tests.bench.kit import load, outcomes, put_clip, scored, tiny_folder
 from tests.support import ROOT, TINY, command
 
@@ -111,3 +113,10 @@ def test_records_of_a_later_release_are_refused(replay, tmp_path):
 def test_mistaken_flags_are_refused_before_anything_runs(replay, tmp_path, flags, expected):
     assert replay(tmp_path / "out", *flags).refused(expected)
     assert not (tmp_path / "out").exists()
+
+
+def test_a_run_that_format_1_began_has_the_same_settings_unless_a_later_key_is_changed():
+    released = load(ROOT / "tests/data/format-1-benchmark-settings.json")
+    assert _settings(Config()) == released
+    for keys in ({"model": {"reuse_patches": False}}, {"watches": {"fall": {"interval_s": 1}}}):
+        assert _settings(Config.model_validate(keys)) != released

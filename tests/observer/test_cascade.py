@@ -40,8 +40,8 @@ def test_a_fall_that_the_gate_misses_is_found_by_the_sweep(monkeypatch):
 
 
 def test_an_operators_own_watch_has_every_second_of_motion_until_they_say_otherwise(monkeypatch):
-    scene = Scene(20, moving=during(3, 5), dropped=during(15, 15))
-    assert looks(monkeypatch, scene, {"fall": False, "spill": SPILL}) == [3, 4, 5, 6]
+    scene = Scene(20, moving=during(3, 5), dropped=during(19.5, 20))
+    assert looks(monkeypatch, scene, {"fall": False, "spill": SPILL}) == [3, 4, 5, 6, 19.5]
     slower = {"fall": False, "spill": SPILL | {"interval_s": 5}}
     assert looks(monkeypatch, scene, slower) == [8]
 

@@ -42,7 +42,8 @@ def test_frames_stand_back_for_recognition_until_the_watches_are_overdue():
     assert order(scheduler, busy=True) == [Write(5)]
     assert scheduler.between(WATCH, 0, busy=True, served=False) is Verdict.WAIT
     assert order(scheduler, PATIENCE_S, busy=True) == [Observe(A)]
-    assert scheduler.between(WATCH, PATIENCE_S, busy=True, served=False) is Verdict.GO_ON
+    for frame in (WATCH, EARLY):  # a recogniser that hangs must not hold the watches up
+        assert scheduler.between(frame, PATIENCE_S, busy=True, served=False) is Verdict.GO_ON
 
 
 @pytest.mark.parametrize(

@@ -125,9 +125,10 @@ class SmolStream:
     def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
         encoded = self.vision(picture, between=between)
         tokens = self._newest = encoded.tokens
-        if self._reuses and self._context.length == self._bare:  # it then outlasts `forget`
+        if self._reuses and self._context.length == self._bare:
+            # The first turn borrows it from there, where it outlasts the `forget` of waking.
             self._answers(self._scene, self._into_scene(encoded), [])
-        if self._draft is None:
+        elif self._draft is None:
             self._prepared_for = 0
             self._answers(self._context, self._frame_for_turn(tokens), [])
             self._prepared_for = _PREPARED_LASTS

@@ -176,6 +176,8 @@ def test_after_a_frame_is_prepared_a_question_costs_only_its_own_tokens(fresh):
 
 def test_a_prepared_frame_that_nobody_asked_about_gives_way_to_the_newest(fresh):
     early, plain = fresh(), fresh()
+    for stream in (early, plain):
+        finish(stream, stream.ask("Hello"))
     early.prepare(B)
     for stream in (early, plain, early, early):
         list(stream.see(A))
