@@ -27,7 +27,8 @@ lint: setup
 # PyTorch is only a peer to measure against, so it gets an environment of its own.
 benchmark:
 	@bash scripts/setup.sh .venv-peer peer
-	.venv-peer/bin/python -m benchmarks.speed $(CLIPS) $(if $(LABELLED),--labelled "$(LABELLED)")
+	.venv-peer/bin/python -m benchmarks.speed $(CLIPS) $(if $(LABELLED),--labelled "$(LABELLED)") \
+		$(if $(FOOTAGE),--footage "$(FOOTAGE)") $(if $(ROWS),--only $(ROWS))
 
 # For a GPU machine with no package index: docs/gpu.md.
 gpu-pack: setup

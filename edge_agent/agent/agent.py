@@ -172,11 +172,11 @@ class Agent:
         """`began` is when the visitor started to speak."""
         region = self.frames.pointed_at(t) if meanings.refers_to_something(text) else None
         self._interrupt("voice", t)
-        frame = region or (None if self.awake else self.frames.cheapest_since(began))
+        frame = region or (None if self.awake else self.frames.newest)
         if not self.awake:
             self._wake(t)
         if frame is not None:
-            self._show(frame)
+            self._show(Show(frame) if region else Show(frame, since=began))
         self._active_at, self._last_heard = t, text
         if answer is None and region is None and self._facts is not None:
             answer = self._facts(text)
@@ -196,8 +196,7 @@ class Agent:
             # A frame that was skipped as unchanged says nothing of the model's speed.
             if self._live and what.ms.get("encoder"):
                 self._voice.lag = min(sum(what.ms.values()) / 1000, _LONGEST_LAG_S)
-            if isinstance(what, Observation) and isinstance(request.work, Observe):
-                self.frames.encoded(request.work.frame)
+            if isinstance(what, Observation):
                 self._on_observation(what, request.t)
         elif isinstance(what, Failed):
             self._events("fault", self._clock.now(), part="model", message=what.message)
@@ -263,7 +262,7 @@ class Agent:
         if gesture.kind != "wave":
             if self.awake and (reaction := meanings.reaction(gesture.kind, self._last_said)):
                 self._last_heard = ""
-                self._react("gesture", reaction, frame.t, [frame])
+                self._react("gesture", reaction, frame.t, [Show(frame)])
         elif not self.awake:
             frames = self._frames_of_wave(gesture, self.frames.frames_of(gesture.began, frame))
             self._interrupt("wave", now)
@@ -274,13 +273,13 @@ class Agent:
         elif gesture.began - self._woke_at > self._config.agent.hello_s:
             self._say_goodbye("wave", frame.t, self._frames_of_wave(gesture, [frame]))
 
-    def _frames_of_wave(self, wave: Gesture, best: list[Frame]) -> list[Frame]:
+    def _frames_of_wave(self, wave: Gesture, best: list[Frame]) -> list[Show]:
         """Each frame that a slow model has yet to encode would be a long silence."""
-        quick = not self._live or 0 < self._voice.lag <= _SLOW_FRAME_S
-        ready = self.frames.cheapest_since(wave.began - _HAND_RISES_S)
-        return best if quick or ready is None else [ready]
+        if not self._live or 0 < self._voice.lag <= _SLOW_FRAME_S:
+            return [Show(frame) for frame in best]
+        return [Show(best[-1], since=wave.began - _HAND_RISES_S)]
 
-    def _say_goodbye(self, cause: str, t: float, frames: list[Frame]) -> None:
+    def _say_goodbye(self, cause: str, t: float, frames: list[Show]) -> None:
         prompts = self._config.prompts
         self._interrupt(cause, max(t, self._clock.now()))
         self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), t, frames)
@@ -306,7 +305,7 @@ class Agent:
         watch, leaving = finding.watch, self.leaving
         self._interrupt("model", now)
         if leaving and self.frames.newest is not None:  # the scene was forgotten with the visitor
-            self._show(self.frames.newest)
+            self._show(Show(self.frames.newest))
         reaction = React(watch.prompt, watch.opening, aside=True)
         self._voice.begin(watch.task, t, reaction, finding.name, watch.say)
 
@@ -320,16 +319,15 @@ class Agent:
         else:
             self._voice.begin(task, t)
 
-    def _react(self, task: str, reaction: React, t: float, frames: list[Frame]) -> None:
+    def _react(self, task: str, reaction: React, t: float, frames: list[Show]) -> None:
         self._voice.stop(t)
         for frame in frames:
             self._show(frame)
         self._voice.begin(task, t, reaction)
         self._announce(t)
 
-    def _show(self, frame: Frame) -> None:
-        self.frames.encoded(frame)
-        self._voice.send(Show(frame), frame.t)
+    def _show(self, show: Show) -> None:
+        self._voice.send(show, show.frame.t)
 
     def _interrupt(self, cause: str, t: float) -> None:
         task, self._waiting = self._task, None

@@ -25,7 +25,7 @@ class FrameSelector:
         self._pointed: tuple[Frame, Pointing] | None = None
         self._hand_up_at = self._prepared_at = -float("inf")
         self._hand_rose = False  # in the newest frame
-        self._encoded: Frame | None = None  # the last that the model has, or is preparing
+        self._cold = True  # the model has no frame to go on from
         self.newest: Frame | None = None
 
     @property
@@ -63,7 +63,7 @@ class FrameSelector:
 
     def forget(self) -> None:
         self._kept.clear()
-        self._pointed = self._encoded = None
+        self._pointed, self._cold = None, True
 
     def to_prepare(self, *, being_asked: bool) -> Frame | None:
         """The newest frame, if a reply may soon need it or the model has none to go on from."""
@@ -71,20 +71,11 @@ class FrameSelector:
         if frame is None:
             return None
         asked = being_asked and frame.t - self._prepared_at > _PREPARED_LASTS_S
-        if not (asked or self._hand_rose or self._encoded is None):
+        if not (asked or self._hand_rose or self._cold):
             return None
         self._prepared_at = frame.t if asked else self._prepared_at
-        self._encoded = frame
+        self._cold = False
         return frame
-
-    def encoded(self, frame: Frame) -> None:
-        """Note that the model has been given `frame`."""
-        if self._encoded is None or frame.t > self._encoded.t:
-            self._encoded = frame
-
-    def cheapest_since(self, t: float) -> Frame | None:
-        """The frame that the model has already, if it is from `t` or later; else the newest."""
-        return self._encoded if self._encoded and self._encoded.t >= t else self.newest
 
     def frames_of(self, began: float, last: Frame) -> list[Frame]:
         """A few frames, spread over a gesture and ending with its last."""

@@ -13,6 +13,7 @@ class Show:
     """Put a frame into the conversation, for the reply that follows."""
 
     frame: Frame
+    since: float = float("inf")  # in real time, one from then on that is encoded may stand in
 
 
 @dataclass(frozen=True)

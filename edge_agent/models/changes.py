@@ -1,5 +1,6 @@
 """Measures how much each patch of a picture has changed since it was last encoded."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -12,6 +13,7 @@ _GAIN = 1.1  # by which a patch may be brighter or darker: exposure drifts, and 
 # The least change that counts, as a share of the picture's contrast, so that a dark room is not
 # taken for a still one; and the most that noise may raise it to.
 _LEAST, _MOST = 0.1, 0.18
+_SHIFTED = 0.5  # what a difference counts for if a shift of one cell explains it: kiosks sway
 _NOISE_QUANTILE, _ABOVE_NOISE = 0.25, 3.0
 _TEXTURED = 0.15  # of the contrast, within one patch
 _MOVED_SHARE, _MOVED_QUADRANTS = 0.7, 4
@@ -31,10 +33,25 @@ def _to_patches(cells: Array, side: int) -> Floats:
     return np.ascontiguousarray(blocks.reshape(side**2, -1), np.float32)
 
 
+def _to_picture(patches: Floats) -> Array:
+    side = math.isqrt(len(patches))
+    blocks = patches.reshape(side, side, _CELLS, _CELLS, -1).transpose(0, 2, 1, 3, 4)
+    return np.ascontiguousarray(blocks.reshape(side * _CELLS, side * _CELLS, -1))
+
+
+def _beyond(cells: Array, other: Array) -> Array:
+    """How far each cell is from all that `other` has in the same place and next to it."""
+    near = np.ones((3, 3), np.uint8)
+    return np.asarray(np.maximum(cells - cv2.dilate(other, near), cv2.erode(other, near) - cells))
+
+
 def _differences(new: Floats, old: Floats) -> Floats:
-    """Each patch's largest difference in a cell, once a slight change of light is allowed for."""
+    """Each patch's largest difference in a cell, allowing for a slight change of light or place."""
     gain = np.clip((new.mean(axis=1) + 1) / (old.mean(axis=1) + 1), 1 / _GAIN, _GAIN)
-    return np.asarray(np.abs(new - gain[:, None] * old).max(axis=1))
+    now, before = _to_picture(new), _to_picture(gain[:, None] * old)
+    novel = np.maximum(_beyond(now, before), _beyond(before, now))
+    cells = np.maximum(novel, _SHIFTED * np.abs(now - before))
+    return np.asarray(_to_patches(cells, math.isqrt(len(new))).max(axis=1))
 
 
 class ChangeMap:

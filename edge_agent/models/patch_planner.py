@@ -9,7 +9,7 @@ from edge_agent.models.changes import ChangeMap
 
 # Patches that did not change go stale too, because they attended to those that did. So some are
 # refreshed: this many for each changed one, and at least this share of the picture.
-_REFRESHED_EACH, _REFRESHED_LEAST = 0.45, 1 / 12
+_REFRESHED_EACH, _REFRESHED_LEAST = 0.6, 1 / 12
 OLDEST = 32  # passes after which a patch is run whatever it shows
 _STILL_FRAMES = 4  # of an unchanged scene, after which the refresh goes on
 _LARGEST_AMOUNT, _NEARBY = 3.0, 1.5  # the latter in patches

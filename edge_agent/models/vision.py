@@ -53,7 +53,7 @@ class Vision:
     def __call__(
         self, picture: Picture, *, exact: bool = False, between: Pause = no_pause
     ) -> Encoded:
-        """`between` is called between stages and once at the end, and is not timed."""
+        """`between` is called between stages, or after an encoder that has none."""
         time, last = Stopwatch(), self._last
         time.restart(_NO_TIME)
         whole = exact or not self._skips or last is None or last[0].shape != picture.shape
@@ -74,7 +74,8 @@ class Vision:
             drift = last[1].drift + share if last and share < 1 else 0.0
             encoded = Encoded(tokens, time.take(), share, drift)
         self._last = picture, encoded
-        between()
+        if self._patches is None:
+            between()
         return encoded
 
     def _all_patches(

@@ -7,11 +7,12 @@ In order of priority:
 3. A frame for the watches.
 
 Both kinds of frame also stand back while recognition or the voice is at work on another thread.
-A frame for the watches that has waited for PATIENCE_S is overdue. It then takes turns with the
-conversation, a stage for a token, and stands back for nothing. That is their guaranteed rate.
+A frame for the watches that has waited for PATIENCE_S is overdue. It lets one more reply begin,
+and then takes turns with the conversation, a stage for a token. That is their guaranteed rate.
 """
 
 from collections import deque
+from dataclasses import replace
 from enum import Enum, auto
 
 from edge_agent.agent.messages import (
@@ -26,8 +27,10 @@ from edge_agent.agent.messages import (
     Stop,
     Write,
 )
+from edge_agent.sources.source import Frame
 
 PATIENCE_S = 1.0
+_STEPS_TO_START = 2  # a reply: its frame, and its question
 _WAITING_SOUND = 3  # seconds
 
 
@@ -50,6 +53,8 @@ class Scheduler:
         # The last frame of a reply that was given up. The next reply may bring none of its own.
         self._spare: Request | None = None
         self._owed_since: float | None = None  # from when the watches have been kept waiting
+        self._let_in = 0  # steps of a reply's start that were served although they were overdue
+        self._encoded: Frame | None = None  # the last frame that the encoder finished
         self._epoch = 0
 
     @property
@@ -98,11 +103,28 @@ class Scheduler:
     def _overdue(self, now: float) -> bool:
         return self._owed_since is not None and now - self._owed_since >= PATIENCE_S
 
+    def _watches_go_first(self, now: float) -> bool:
+        reply_waits = any(isinstance(old.work, Ask | React) for old in self._conversation)
+        return self._overdue(now) and (self._let_in >= _STEPS_TO_START or not reply_waits)
+
+    def _next_in_conversation(self, now: float) -> Request:
+        request = self._conversation.popleft()
+        work = request.work
+        self._let_in += isinstance(work, Show | Ask | React) and self._overdue(now)
+        if work == Forget():
+            self._encoded = None
+        elif isinstance(work, Show):
+            if self._encoded is not None and self._encoded.t >= work.since:
+                return replace(request, work=Show(self._encoded), t=self._encoded.t)
+            # It may be a part of a frame, which can stand in for nothing.
+            self._encoded = None
+        return request
+
     def take(self, now: float, *, busy: bool) -> Request | None:
         """The next request to begin. `busy` says that other threads need the processor."""
-        if not (self._watch and self._overdue(now)):
+        if not (self._watch and self._watches_go_first(now)):
             if self._conversation:
-                return self._conversation.popleft()
+                return self._next_in_conversation(now)
             if busy:
                 return None
             if self._early:
@@ -114,18 +136,23 @@ class Scheduler:
     def between(self, frame: Request, now: float, *, busy: bool, served: bool) -> Request | Verdict:
         """What comes before the next stage of `frame`. `served`: something already has."""
         assert isinstance(frame.work, Observe | Prepare)
-        early, overdue = isinstance(frame.work, Prepare), self._overdue(now)
-        if overdue and served:
+        early, pressing = isinstance(frame.work, Prepare), self._watches_go_first(now)
+        if pressing and served:
             return Verdict.GO_ON
         if not self._conversation:
-            return Verdict.WAIT if busy and not overdue else Verdict.GO_ON
+            return Verdict.WAIT if busy and not pressing else Verdict.GO_ON
         work = self._conversation[0].work
         if isinstance(work, Show) or work == Forget():  # these need the encoder
-            wanted = isinstance(work, Show) and work.frame is frame.work.frame
-            return Verdict.GO_ON if wanted or overdue else Verdict.GIVE_UP
+            wanted = isinstance(work, Show) and self._is_for(work, frame.work.frame)
+            return Verdict.GO_ON if wanted or pressing else Verdict.GIVE_UP
         if early and isinstance(work, Ask | React):  # this is the frame that they are about
             return Verdict.GO_ON
-        return self._conversation.popleft()
+        return self._next_in_conversation(now)
+
+    def _is_for(self, show: Show, begun: Frame) -> bool:
+        """Whether finishing the frame that is `begun` is the quickest way to serve `show`."""
+        ready = self._encoded is not None and self._encoded.t >= show.since
+        return not ready and (begun is show.frame or begun.t >= show.since)
 
     def put_back(self, rest: Request) -> None:
         """Queue what is left of a Write, unless its reply has been given up meanwhile."""
@@ -134,10 +161,12 @@ class Scheduler:
 
     def finished(self, frame: Request, now: float, *, given_up: bool) -> None:
         """A frame for the watches that was given up is still owed, and is begun again."""
+        if isinstance(frame.work, Observe | Prepare) and not given_up:
+            self._encoded = frame.work.frame
         if not isinstance(frame.work, Observe):
             return
         if not given_up:
-            self._owed_since = now if self._watch else None
+            self._owed_since, self._let_in = now if self._watch else None, 0
         elif self._watch is None:
             self._watch = frame
         else:

@@ -59,6 +59,7 @@ def test_frames_stand_back_for_recognition_until_the_watches_are_overdue():
         (EARLY, Ask("a"), Verdict.GO_ON),
         (EARLY, Show(A), Verdict.GO_ON),
         (EARLY, Show(B), Verdict.GIVE_UP),
+        (EARLY, Show(B, since=0), Verdict.GO_ON),
     ],
 )
 def test_between_two_stages_a_request_is_served_or_waits_or_takes_the_encoder(frame, work, verdict):
@@ -70,6 +71,24 @@ def test_a_watched_frame_that_was_given_up_is_begun_again():
     scheduler = holding(Observe(A))
     scheduler.finished(scheduler.take(0, busy=False), 0.1, given_up=True)
     assert order(scheduler) == [Observe(A)] and not scheduler.dropped
+
+
+def test_a_reply_begins_on_the_frame_that_is_ready_and_an_overdue_watch_goes_next():
+    scheduler = holding(Prepare(A))
+    scheduler.finished(scheduler.take(0, busy=False), 0, given_up=False)
+    for work in (Observe(B), Show(C, since=0), Ask("a"), Ask("b")):
+        scheduler.submit(Request(work, 0, 0), 0)
+    assert scheduler.between(WATCH, PATIENCE_S, busy=False, served=False) is Verdict.GIVE_UP
+    assert order(scheduler, PATIENCE_S) == [Show(A), Ask("a"), Observe(B), Ask("b")]
+
+
+@pytest.mark.parametrize("between", [(), (Forget(),), (Show(B),)])
+def test_a_frame_that_is_too_old_or_has_been_replaced_stands_in_for_none(between):
+    scheduler, show = holding(Prepare(A)), Show(C, since=0 if between else 0.1)
+    scheduler.finished(scheduler.take(0, busy=False), 0, given_up=False)
+    for work in (*between, show):
+        scheduler.submit(Request(work, 0, 0), 0)
+    assert order(scheduler) == [*between, show]
 
 
 def test_a_stop_keeps_one_frame_for_the_next_question_unless_that_brings_its_own():
@@ -102,7 +121,7 @@ def test_under_any_load_the_watches_keep_their_rate_and_tokens_keep_coming(seed)
         now += step_s
         scheduler.submit(Request(Observe(A), now, 0), now)
         if chance.random() < 0.1:
-            for work in (Stop(), Show(B), Write(1)):
+            for work in (Stop(), Show(B), Ask("a"), Write(1)):
                 scheduler.submit(Request(work, now, 0), now)
 
     def serve(request):
@@ -139,5 +158,5 @@ def test_under_any_load_the_watches_keep_their_rate_and_tokens_keep_coming(seed)
     def longest_gap(times):
         return max(b - a for a, b in zip(times, [*times[1:], now], strict=True))
 
-    assert longest_gap(frames) <= PATIENCE_S + (2 * stages + 2) * step_s + 1e-6
+    assert longest_gap(frames) <= PATIENCE_S + (4 * stages + 5) * step_s + 1e-6
     assert longest_gap(tokens) <= (stages + 1) * step_s + 1e-6

@@ -212,21 +212,21 @@ def test_a_stream_evaluates_few_tokens_and_an_exact_look_owes_nothing_to_it(fres
     assert watched(stream, pictures[-1], exact=True).expected == watched(fresh(), pictures[-1])
 
 
-@pytest.mark.parametrize("stage", range(4))
-def test_a_frame_can_be_given_up_at_any_stage_or_let_a_reply_go_on(fresh, stage):
-    first, second, third = list(walking())[::4]
+@pytest.mark.parametrize("passed", range(4))
+def test_a_frame_can_be_given_up_between_stages_or_let_a_reply_go_on(fresh, passed):
+    first, *later, third = walking()
     stream, calm, words = fresh(), fresh(), []
 
     def between():
         words.extend(stream.write())
-        if len(words) > stage + 1:
+        if len(words) > passed + 1:
             raise TimeoutError
 
     for each in (stream, calm):
         list(each.see(first))
     words.extend(stream.ask("Hello"))
     with pytest.raises(TimeoutError):
-        for picture in (second, third):
+        for picture in later:
             list(stream.see(picture, watches=WATCH, between=between))
     assert finish(stream, words) == finish(calm, calm.ask("Hello"))
     assert watched(stream, first).expected == pytest.approx(watched(calm, first).expected, abs=0.02)
