@@ -8,8 +8,8 @@ from edge_agent.backends.patches import Layout
 from edge_agent.models.changes import ChangeMap
 
 # Patches that did not change go stale too, because they attended to those that did. So some are
-# refreshed: this many for each changed one, and at least this share of the picture.
-_REFRESHED_EACH, _REFRESHED_LEAST = 0.6, 1 / 12
+# refreshed: this many for each changed one, within these shares of the picture.
+_REFRESHED_EACH, _REFRESHED_LEAST, _REFRESHED_MOST = 0.6, 1 / 12, 1 / 7
 OLDEST = 32  # passes after which a patch is run whatever it shows
 _STILL_FRAMES = 4  # of an unchanged scene, after which the refresh goes on
 _LARGEST_AMOUNT, _NEARBY = 3.0, 1.5  # the latter in patches
@@ -45,7 +45,8 @@ class PatchPlanner:
             self._still += 1
             if self._still < _STILL_FRAMES or not (self._ages.any() or change.amounts.any()):
                 return self._all[:0]
-        refreshed = max(_REFRESHED_EACH * needed.sum(), _REFRESHED_LEAST * layout.patches)
+        share = np.clip(_REFRESHED_EACH * needed.mean(), _REFRESHED_LEAST, _REFRESHED_MOST)
+        refreshed = share * layout.patches
         needed |= self._ages >= OLDEST
         count = next((n for n in layout.counts if n >= needed.sum() + refreshed), layout.patches)
         if whole or change.camera_moved:

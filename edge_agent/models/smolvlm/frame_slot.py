@@ -43,40 +43,37 @@ class FrameSlot:
         """The frame is no longer at the end: it has left the context, or has words after it."""
         self.held: Floats | None = None  # the tokens that the cache was made from
         self._given: Floats | None = None
-        self._updates = 0
+        self._updates = 0  # since it was evaluated whole
+        self.closed = False
 
     def take_over(self, other: "FrameSlot") -> None:
         """The context has borrowed the positions of `other`."""
         self.held = None if other.held is None else other.held.copy()
-        self._given, self._updates = other._given, other._updates
+        self._given, self._updates, self.closed = other._given, other._updates, other.closed
 
-    @property
-    def rough(self) -> bool:
-        """Whether some positions were made from, or attended to, tokens of earlier frames."""
-        return self._updates > 0
-
-    def holds(self, tokens: Floats) -> bool:
-        return tokens is self._given
-
-    def update(self, tokens: Floats, *, whole: bool) -> Floats:
+    def update(self, tokens: Floats, *, whole: bool, close: bool = True) -> Floats:
         """Return the last vectors of the frame, which the caller must evaluate next.
 
-        That lets them share a pass with a question.
+        That lets them share a pass with a question. Unless it is told to `close` the frame, the
+        closing token is left out where it would need a pass to itself.
         """
         held, count = self.held, len(tokens)
-        if held is not None and self.holds(tokens) and not (whole and self.rough):
+        if held is None or tokens is not self._given or (whole and self._updates):
+            runs = None
+            if held is not None and self._piecewise and not whole and self._updates < _OLDEST:
+                runs = _runs(_changed(tokens, held))
+            self._context.retract(len(self._closing) * self.closed)
+            self._given, self.closed = tokens, False
+            if held is None or runs is None or sum(map(len, runs)) > _MOST_REPLACED:
+                self._context.retract(0 if held is None else count)
+                self.held, self._updates, self.closed = tokens.copy(), 0, True
+                return np.concatenate([tokens, self._closing])
+            if runs:
+                self._context.replace(count, {run.start: tokens[run] for run in runs})
+            for run in runs:
+                held[run] = tokens[run]
+            self._updates += 1
+        if self.closed or not close:
             return tokens[:0]
-        runs = None
-        if held is not None and self._piecewise and not whole and self._updates < _OLDEST:
-            runs = _runs(_changed(tokens, held))
-        if held is None or runs is None or sum(map(len, runs)) > _MOST_REPLACED:
-            self._context.retract(0 if held is None else count + len(self._closing))
-            self.held, self._given, self._updates = tokens.copy(), tokens, 0
-            return np.concatenate([tokens, self._closing])
-        self._context.retract(len(self._closing))
-        if runs:
-            self._context.replace(count, {run.start: tokens[run] for run in runs})
-        for run in runs:
-            held[run] = tokens[run]
-        self._given, self._updates = tokens, self._updates + 1
+        self.closed = True
         return self._closing

@@ -105,12 +105,15 @@ class SmolStream:
         with time("decoder"):
             if cue:
                 self.stop()  # a chat cannot take a frame in the middle of a reply
-                states = self._answers(self._context, self._into_chat(tokens), questions)
+                batch = self._into_chat(tokens, close=bool(questions))
+                states = self._answers(self._context, batch, questions)
+                if not self._shown.closed:
+                    self._unevaluated = list(self._template.after_frame)
                 self._keep_frame()
                 self._cued = True
             else:
                 self._require_room(questions)
-                batch = self._into_scene(encoded)
+                batch = self._into_scene(encoded, close=bool(questions))
                 states = self._answers(self._scene, batch, questions)
         scores, hidden = {}, {}
         for (name, question), state in zip(watches, states, strict=True):
@@ -127,7 +130,7 @@ class SmolStream:
         tokens = self._newest = encoded.tokens
         if self._reuses and self._context.length == self._bare:
             # The first turn borrows it from there, where it outlasts the `forget` of waking.
-            self._answers(self._scene, self._into_scene(encoded), [])
+            self._answers(self._scene, self._into_scene(encoded, close=False), [])
         elif self._draft is None:
             self._prepared_for = 0
             self._answers(self._context, self._frame_for_turn(tokens), [])
@@ -167,16 +170,16 @@ class SmolStream:
         self._end_turn(back=len(asked) + len(given))
         self._unevaluated = list(self._template.after_reply)
 
-    def _into_scene(self, encoded: Encoded) -> Floats:
+    def _into_scene(self, encoded: Encoded, *, close: bool) -> Floats:
         """Update the side sequence, and return the vectors that are left to evaluate there."""
         opening = []
         if self._watched.held is None:
             self._scene.begin(Kind.SCENE)
             opening = self._template.user + self._template.before_frame
-        rest = self._watched.update(encoded.tokens, whole=not encoded.rough)
+        rest = self._watched.update(encoded.tokens, whole=not encoded.rough, close=close)
         return np.concatenate([self._embed(opening), rest])
 
-    def _into_chat(self, tokens: Floats) -> Floats:
+    def _into_chat(self, tokens: Floats, *, close: bool = True) -> Floats:
         """Put a frame into the open turn, and return the vectors that are left to evaluate."""
         if self._reuses and self._context.length == self._bare and self._watched.held is not None:
             # A conversation begins just as the side sequence does, so its frame is there already.
@@ -187,7 +190,7 @@ class SmolStream:
         opening = self._open_turn()
         if self._shown.held is None:
             opening += self._template.before_frame
-        rest = self._shown.update(tokens, whole=False)
+        rest = self._shown.update(tokens, whole=False, close=close)
         return np.concatenate([self._embed(opening), rest])
 
     def _frame_for_turn(self, tokens: Floats | None) -> Floats:
@@ -266,7 +269,8 @@ class SmolStream:
     def _open_turn(self) -> list[int]:
         """The tokens that must come before a user's content."""
         if self._in_turn:
-            return []
+            closing, self._unevaluated = self._unevaluated, []
+            return closing
         self._in_turn, self._turn_start = True, self._standing()
         closing, self._unevaluated = self._unevaluated, []
         self._context.begin(Kind.TURN, after=len(closing))

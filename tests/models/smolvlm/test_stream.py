@@ -212,6 +212,22 @@ def test_a_stream_evaluates_few_tokens_and_an_exact_look_owes_nothing_to_it(fres
     assert watched(stream, pictures[-1], exact=True).expected == watched(fresh(), pictures[-1])
 
 
+@pytest.mark.parametrize("way", ["cue", "prepared", "seen"])
+def test_a_frame_that_was_left_open_is_closed_once_by_whatever_follows_it(fresh, way):
+    first, second, *_ = walking()
+    stream, watching = fresh(), fresh()
+    for each in (stream, watching):
+        list(each.see(first))
+    list(watching.see(second, watches=WATCH))
+    if way == "prepared":
+        stream.prepare(second)
+    else:
+        list(stream.see(second, cue=way == "cue"))
+    for each in (stream, watching):
+        finish(each, each.ask("Hello"))
+    assert score(stream).expected == score(watching)
+
+
 @pytest.mark.parametrize("passed", range(4))
 def test_a_frame_can_be_given_up_between_stages_or_let_a_reply_go_on(fresh, passed):
     first, *later, third = walking()
