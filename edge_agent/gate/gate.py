@@ -3,13 +3,16 @@
 import time
 from dataclasses import replace
 
-from edge_agent.arrays import Array
 from edge_agent.config import GateConfig
+from edge_agent.gate.people import strip_of
 from edge_agent.gate.recogniser import Recogniser
 from edge_agent.gate.sighting import Sighting
+from edge_agent.gate.sinking import Strip
 from edge_agent.gate.tracker import Attention, Tracker
 from edge_agent.sources.source import Frame, Ticker
 from edge_agent.timing import Stages
+
+_REACH = 1.5  # shoulder widths to each side
 
 
 class Gate:
@@ -19,7 +22,7 @@ class Gate:
         self._recogniser = Recogniser(config)
         self._stages = stages
         self._somebody = False
-        self._standing: Array | None = None  # the tracked neck, while its body is upright
+        self._standing: Strip | None = None  # of the tracked body, while it is upright
 
     def close(self) -> None:
         self._tracker.close()
@@ -41,7 +44,8 @@ class Gate:
         moving = self._tracker.motion.moved or (sighting.somebody and not self._somebody)
         self._somebody = sighting.somebody
         if seen is not None:
-            self._standing = seen.body.neck if seen.body and seen.body.upright else None
+            body = seen.body
+            self._standing = strip_of(body, _REACH) if body and body.upright else None
         sank = self._tracker.motion.has_sunk(frame.t, self._standing)
         self._stages.add("gate", (time.perf_counter() - start) * 1000)
         return replace(sighting, moving=moving, sank=sank)

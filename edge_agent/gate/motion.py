@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from edge_agent.arrays import Array, Picture
-from edge_agent.gate.sinking import has_sunk
+from edge_agent.gate.sinking import Strip, has_sunk
 
 LIFELESS_S = 30.0  # what stays quite still for this long is a poster or a coat stand
 
@@ -39,8 +39,8 @@ class Motion:
     def last_anywhere(self) -> float:
         return float(self._changed_at.max())
 
-    def has_sunk(self, t: float, standing: Array | None) -> bool:
-        """Whether something has just gone down, other than the upright person at `standing`."""
+    def has_sunk(self, t: float, standing: Strip | None) -> bool:
+        """Whether something has just gone down, other than the upright person in `standing`."""
         return has_sunk(t - self._changed_at, self._aspect, standing)
 
     def moved_outside(self, strip: tuple[float, float], *, since: float) -> bool:

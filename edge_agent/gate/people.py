@@ -8,6 +8,7 @@ from edge_agent.arrays import Picture
 from edge_agent.gate.finders import Finders
 from edge_agent.gate.landmarks import SIDES, Body, Hand, distance
 from edge_agent.gate.motion import LIFELESS_S, Motion
+from edge_agent.gate.sinking import Strip
 from edge_agent.sources.source import Ticker
 
 _ARRIVAL_S = 2.0
@@ -18,10 +19,8 @@ _PASSED_OVER_S = 1.0  # for which the scout looks past somebody whose arms were 
 _WAIT_FOR_VISITOR_S = 3.0
 _STRIDE = 1.5  # shoulder widths that a person can be from where they were last seen
 
-Strip = tuple[float, float]  # left and right, in picture heights
 
-
-def _strip(body: Body, half_width: float) -> Strip:
+def strip_of(body: Body, half_width: float) -> Strip:
     return body.neck[0] - half_width * body.size, body.neck[0] + half_width * body.size
 
 
@@ -71,16 +70,18 @@ class People:
             body = None
         if body and not loyal and not body.arm_is_up and (other := self._scout(t, picture, body)):
             self._finders.let_body_go()
-            body = self._tracked(t, _only(_hidden(picture, [_strip(body, 0.7)]), _strip(other, 2)))
+            body = self._tracked(
+                t, _only(_hidden(picture, [strip_of(body, 0.7)]), strip_of(other, 2))
+            )
         if body is not None:
             self._last, self._last_at, self._seek = body, t, None
         elif last is not None:
-            self._seek = _strip(last, 2)
+            self._seek = strip_of(last, 2)
         return body
 
     def has_company(self, t: float, body: Body) -> bool:
         """Whether something is moving clear of this person."""
-        return self._motion.moved_outside(_strip(body, 1.3), since=t - _JUST_NOW_S)
+        return self._motion.moved_outside(strip_of(body, 1.3), since=t - _JUST_NOW_S)
 
     def _tracked(self, t: float, picture: Picture) -> Body | None:
         body, near = self._finders.body(picture), self._motion.last_near
@@ -102,7 +103,7 @@ class People:
         self._passed_over = [
             (at, strip) for at, strip in self._passed_over if t - at < _PASSED_OVER_S
         ]
-        known = [_strip(tracked, 0.7), *(strip for _, strip in self._passed_over)]
+        known = [strip_of(tracked, 0.7), *(strip for _, strip in self._passed_over)]
         other = self._finders.body(_hidden(picture, known), afresh=True)
         if other is None:
             return None
@@ -110,5 +111,5 @@ class People:
             other.sees_wrist(s) and other.height_of(other.hand(s)) > -0.3 for s in SIDES
         ):
             return other
-        self._passed_over.append((t, _strip(other, 0.7)))
+        self._passed_over.append((t, strip_of(other, 0.7)))
         return None

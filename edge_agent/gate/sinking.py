@@ -5,17 +5,19 @@ import numpy as np
 
 from edge_agent.arrays import Array
 
+Strip = tuple[float, float]  # left and right, in picture heights
+
 _FALL_S, _JUST_NOW_S = 1.5, 0.3
 _LEAST_HEIGHT = 0.12  # of the picture; the model cannot make out a smaller figure
 _SANK = 0.45  # of the height of all that moved
 _LEAST_WIDTH = 0.35  # of that height too: somebody on the floor is wider than a pair of legs
 
 
-def has_sunk(ages: Array, aspect: float, standing: Array | None) -> bool:
+def has_sunk(ages: Array, aspect: float, standing: Strip | None) -> bool:
     """Whether what moves now lies low and wide in a patch of motion that was tall a moment ago.
 
-    `ages` is a grid of the seconds since each cell changed. `standing` is the neck of somebody
-    who is known to be upright, in picture heights; their own patch is passed over.
+    `ages` is a grid of the seconds since each cell changed. `standing` is the strip of somebody
+    who is known to be upright, and explains motion that is mostly inside it.
     """
     if ages.min() > _JUST_NOW_S:
         return False
@@ -23,13 +25,13 @@ def has_sunk(ages: Array, aspect: float, standing: Array | None) -> bool:
     joined = cv2.dilate((ages <= _FALL_S).astype(np.uint8), np.ones((3, 3), np.uint8))
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(joined)
     cell = np.array([aspect / columns, 1 / rows])
-    for label, (left, top, width, height, _) in enumerate(boxes[1:], 1):
+    for label, (_, top, _, height, _) in enumerate(boxes[1:], 1):
         if height < _LEAST_HEIGHT * rows:
-            continue
-        if standing is not None and left <= standing[0] / cell[0] <= left + width:
             continue
         ys, xs = np.nonzero((labels == label) & (ages <= _JUST_NOW_S))
         if len(ys) < height:
+            continue
+        if standing is not None and standing[0] <= np.median(xs) * cell[0] <= standing[1]:
             continue
         low = np.quantile(ys, 0.1) - top > _SANK * height
         if low and np.ptp(xs) * cell[0] > _LEAST_WIDTH * height * cell[1]:

@@ -45,5 +45,6 @@ def test_walking_across_and_stopping_is_no_fall(height, speed):
 
 def test_an_upright_pose_explains_its_own_motion_and_nobody_elses():
     fall = falling(90, 1, 0.7)
-    assert not sank_at(fall, standing=np.array([170 / 240, 0.4]))
-    assert sank_at(fall, standing=np.array([40 / 240, 0.4]))
+    assert not sank_at(fall, standing=(150 / 240, 260 / 240))
+    for neighbour in ((20 / 240, 60 / 240), (235 / 240, 290 / 240)):  # the second is fallen against
+        assert sank_at(fall, standing=neighbour)
