@@ -9,11 +9,11 @@ import pytest
 import yaml
 from PIL import Image
 
-from edge_agent.backends.llama import Decoder
+from edge_agent.backends.llama_session import Session
 from edge_agent.config import Config
 from edge_agent.config.profile import Budget, load_profile
 from edge_agent.export.hub import NotServed
-from edge_agent.models.smolvlm.stream import SmolStream
+from edge_agent.models.patch_planner import PatchPlanner
 from edge_agent.profiling import tune
 from edge_agent.profiling.measure import Job, measure
 from edge_agent.profiling.report import STAGES, Spread, judge
@@ -66,8 +66,8 @@ def test_the_ratios_and_the_energy_follow_what_is_slow(smol, monkeypatch, tmp_pa
         real = getattr(kind, name)
         monkeypatch.setattr(kind, name, lambda *args: time.sleep(seconds) or real(*args))
 
-    slowed(SmolStream, "_encode", 0.2)
-    slowed(Decoder, "_decode", 0.01)
+    slowed(PatchPlanner, "done", 0.2)
+    slowed(Session, "_decode", 0.01)
     job = Job(smol(), Clip(str(CLIP)), frames=1, speech=False, root=tree(tmp_path, HOT_NANO))
     report = measure(job, Config().with_model(threads=1), "orin-nano", load_profile("orin-nano"), 0)
     assert report.ratios.overhead > 1.2 and report.ratios.batched_vs_stepwise > 2

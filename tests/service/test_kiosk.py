@@ -117,7 +117,11 @@ def test_heat_slows_the_model_and_not_the_gate(rig, monkeypatch):
     assert "10%" in kiosk.fault("heat")
     kiosk.ask("hello")
     looks = kiosk.status.stats.stages.summary().get("gate", {"count": 0})["count"]
-    frames = kiosk.until(lambda: len(found := of_type(kiosk.events, "frame")) > 2 and found)
+
+    def watched():
+        return [frame for frame in of_type(kiosk.events, "frame") if frame["scores"]]
+
+    frames = kiosk.until(lambda: len(found := watched()) > 2 and found)
     assert frames[2]["t"] - frames[0]["t"] > 3
     assert kiosk.status.stats.stages.summary()["gate"]["count"] - looks > 10
     for degrees[0], pace in ((88, 0.25), (84, 0.5), (81, 0.5), (79, 1)):
