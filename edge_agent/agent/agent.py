@@ -35,7 +35,6 @@ from edge_agent.speech.ear import Listening, Speech
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
 _SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0
-_HAND_RISES_S = 1.0  # before a wave's first stroke
 
 
 class Agent:
@@ -277,7 +276,7 @@ class Agent:
         """Each frame that a slow model has yet to encode would be a long silence."""
         if not self._live or 0 < self._voice.lag <= _SLOW_FRAME_S:
             return [Show(frame) for frame in best]
-        return [Show(best[-1], since=wave.began - _HAND_RISES_S)]
+        return [Show(best[-1], since=self.frames.shows_waver_since(wave.began))]
 
     def _say_goodbye(self, cause: str, t: float, frames: list[Show]) -> None:
         prompts = self._config.prompts

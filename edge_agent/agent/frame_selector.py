@@ -9,6 +9,7 @@ from edge_agent.sources.view import masked, square
 
 _KEPT_HZ, _KEPT_FRAMES = 4, 12  # enough to show the model a wave once it is recognised
 _RAISED_AGAIN_S = 1.0  # after which a hand that comes back up is a new gesture
+_HAND_RISES_S, _STOOD_THERE_S = 1.0, 5.0  # before a wave's first stroke
 _PREPARED_LASTS_S = 2.5  # of a long question, before a newer frame is prepared
 _CROP_SLACK = 0.15  # picture heights
 _POINTING_LASTS_S = 2.0  # the hand often comes down before the question is finished
@@ -24,6 +25,7 @@ class FrameSelector:
         self._kept: deque[Frame] = deque(maxlen=_KEPT_FRAMES)
         self._pointed: tuple[Frame, Pointing] | None = None
         self._hand_up_at = self._prepared_at = -float("inf")
+        self._present_since: float | None = None
         self._hand_rose = False  # in the newest frame
         self._cold = True  # the model has no frame to go on from
         self.newest: Frame | None = None
@@ -45,6 +47,10 @@ class FrameSelector:
             return frame
         if self._keep.due(frame.t):
             self._kept.append(frame)
+        if not sighting.somebody:
+            self._present_since = None
+        elif self._present_since is None:
+            self._present_since = frame.t
         if sighting.hand_up:
             self._hand_rose = frame.t - self._hand_up_at > _RAISED_AGAIN_S
             self._hand_up_at = frame.t
@@ -76,6 +82,11 @@ class FrameSelector:
         self._prepared_at = frame.t if asked else self._prepared_at
         self._cold = False
         return frame
+
+    def shows_waver_since(self, began: float) -> float:
+        """The earliest time whose frame will do for somebody whose wave `began` then."""
+        present = began if self._present_since is None else self._present_since
+        return min(began - _HAND_RISES_S, max(present, began - _STOOD_THERE_S))
 
     def frames_of(self, began: float, last: Frame) -> list[Frame]:
         """A few frames, spread over a gesture and ending with its last."""

@@ -8,7 +8,7 @@ In order of priority:
 
 Both kinds of frame also stand back while recognition or the voice is at work on another thread.
 A frame for the watches that has waited for PATIENCE_S is overdue. It lets one more reply begin,
-and then takes turns with the conversation, a stage for a token. That is their guaranteed rate.
+and then shares the time equally with the conversation. That is their guaranteed rate.
 """
 
 from collections import deque
@@ -134,7 +134,10 @@ class Scheduler:
         return watch
 
     def between(self, frame: Request, now: float, *, busy: bool, served: bool) -> Request | Verdict:
-        """What comes before the next stage of `frame`. `served`: something already has."""
+        """What comes before the next stage of `frame`.
+
+        `served` says that the conversation has had as long as the last stage took.
+        """
         assert isinstance(frame.work, Observe | Prepare)
         early, pressing = isinstance(frame.work, Prepare), self._watches_go_first(now)
         if pressing and served:

@@ -84,7 +84,7 @@ class ThreadWorker:
         self._clock, self._deliver = clock, deliver
         self._newest, self._others_busy, self._resilient = newest, others_busy, resilient
         self._changed = threading.Condition()
-        self._closed = False
+        self._closed, self._stage_began = False, 0.0
         self._thread = threading.Thread(target=self._run, name="model", daemon=True)
         self._thread.start()
 
@@ -109,7 +109,7 @@ class ThreadWorker:
             while not self._closed:
                 now = self._clock.now()
                 if request := self._scheduler.take(now, busy=self._others_busy()):
-                    self.busy_since = now
+                    self.busy_since = self._stage_began = now
                     return self._freshened(request)
                 self._changed.wait(None if self._scheduler.empty else _RECHECK_S)
         return None
@@ -135,10 +135,12 @@ class ThreadWorker:
 
     def _between(self, frame: Request) -> None:
         """Serve what goes before the next stage of `frame`."""
-        served = False
+        paused_at, any_served = self._clock.now(), False
+        stage_s = paused_at - self._stage_began
         while True:
             with self._changed:
                 self.busy_since = now = self._clock.now()
+                served = any_served and now - paused_at >= stage_s
                 step = self._scheduler.between(frame, now, busy=self._others_busy(), served=served)
                 if step is Verdict.WAIT and not self._closed:
                     self._changed.wait(_RECHECK_S)
@@ -146,8 +148,9 @@ class ThreadWorker:
             if step is Verdict.GIVE_UP or self._closed:
                 raise _GivenUp
             if isinstance(step, Verdict):
+                self._stage_began = now
                 return
-            failures, served = self.failures, True
+            failures, any_served = self.failures, True
             self._serve(step)
             if self.failures > failures:  # the model has been wiped under this frame
                 raise _GivenUp

@@ -7,10 +7,13 @@ import numpy as np
 import pytest
 
 from edge_agent.agent.events import Events
+from edge_agent.agent.messages import Observe, Request, Write
+from edge_agent.agent.observation import Observation
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.gate.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
+from edge_agent.observer.watches import WatchTrigger
 from edge_agent.runtime import workers
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
@@ -120,6 +123,18 @@ def test_a_frame_is_prepared_when_a_hand_goes_up_and_the_greeting_is_about_it(ri
     assert of_type(rig.events, "reply", "t", "task") == [(3, "wake")]
 
 
+@pytest.mark.parametrize(("arrives", "wave", "shown"), [(0, 4, 0), (1, 4, 4), (0, 8, 8)])
+def test_with_no_early_frame_a_greeting_takes_a_recent_one_that_shows_the_visitor(
+    rig, arrives, wave, shown
+):
+    rig = rig((wave, "wave"), present=lambda t: t >= arrives)
+    rig.stream.free.set()
+    for frame in FRAMES[: wave * 10 + 1]:
+        rig.show(frame)
+        rig.drain()
+    assert rig.stream.asked_with == [[shown]]
+
+
 def test_a_frame_is_prepared_when_a_visitor_starts_to_speak(rig):
     face = Head(0, 0, np.zeros(2), 0.2)
     rig = rig(landmarks=lambda t: Landmarks(t, head=face))
@@ -145,6 +160,26 @@ def test_a_question_is_answered_between_two_stages_of_a_watched_frame(rig):
     assert [event["type"] for event in rig.events if event["type"] in ("reply", "frame")] == [
         *("reply", "reply", "frame")
     ]
+
+
+@pytest.mark.parametrize("stage_s", [2, 5])
+def test_an_overdue_frame_gives_a_reply_as_long_as_its_last_stage_took(stage_s):
+    clock, stream, results = VideoClock(), Stalling(), []
+    clock.advance(0)
+    stream.ask("long")
+    write = stream.write
+    stream.write = lambda: clock.advance(clock.now() + 1) or write()
+    hooks = {"newest": lambda: None, "others_busy": lambda: False}
+    worker = workers.ThreadWorker(stream, WatchTrigger({}, {}), clock, results.append, **hooks)
+    worker.submit(Request(Observe(FRAMES[0]), 0, 0))
+    assert stream.entered.wait(30)
+    worker.submit(Request(Write(1000), 0, 0))
+    clock.advance(stage_s)
+    stream.free.set()
+    eventually(lambda: worker.idle)
+    worker.close()
+    assert worker.join(30)
+    assert [type(result.what) for result in results].index(Observation) == stage_s
 
 
 def failing(stream, times, error):
