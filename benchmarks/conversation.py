@@ -21,7 +21,7 @@ from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config
 from edge_agent.models.load import Model, load_model
 from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.models.stream import Ended, Happening, Wrote
+from edge_agent.models.stream import ModelOutput, ReplyEnded, Token
 from edge_agent.runtime.replay import replay
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
@@ -75,10 +75,10 @@ class _Pictures:
 class _Asking(SmolStream):
     """Says back what is typed, so that the benchmark can choose the agent's question."""
 
-    def ask(self, text: str) -> Iterator[Happening]:
+    def ask(self, text: str) -> Iterator[ModelOutput]:
         list(self.react("Ask me a question.", text))
         self.stop()
-        return iter([Wrote(text), Ended()])
+        return iter([Token(text), ReplyEnded()])
 
 
 def _replies(model: Model, source: _Pictures, said: tuple[float, str], task: str) -> str:

@@ -12,7 +12,7 @@ from benchmarks.peer import QUESTION, Peer
 from edge_agent.arrays import Floats, Picture, cosines
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import open_model
-from edge_agent.models.stream import Saw
+from edge_agent.models.stream import FrameScores
 from edge_agent.profiling.stream import paired
 
 _ROUNDS = 12
@@ -30,7 +30,7 @@ def against_peers(bundle: Bundle, checkpoint: str, pictures: Sequence[Picture]) 
         stream.reset()
         (saw,) = stream.see(picture, cue=True)
         next(stream.ask(QUESTION))
-        for stage, value in saw.ms.items() if isinstance(saw, Saw) else ():
+        for stage, value in saw.ms.items() if isinstance(saw, FrameScores) else ():
             ms[stage].append(value)
 
     def our_logits() -> Floats:

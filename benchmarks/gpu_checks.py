@@ -22,12 +22,12 @@ from edge_agent.files import write_text
 from edge_agent.models.build import export
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.parts import Parts
-from edge_agent.models.stream import Ended, Happening, Wrote
+from edge_agent.models.stream import ModelOutput, ReplyEnded, Token
 from edge_agent.models.vispeak import synthetic
-from edge_agent.models.vispeak.live import LiveStream
 from edge_agent.models.vispeak.network import Network
 from edge_agent.models.vispeak.reference import SUBTASKS, Outcome, Procedure, run_reference
 from edge_agent.models.vispeak.segments import interleave, sampled_frames
+from edge_agent.models.vispeak.stream import ViSpeakStream
 from edge_agent.profiling.beside import Findings
 from edge_agent.sources.clip import Clip
 
@@ -68,17 +68,17 @@ def _against_authors(parts: Parts) -> list[Target]:
 
 def _after_shifts(parts: Parts) -> Target:
     """No scenario fills the cache, and moving it has kernels of its own."""
-    stream = LiveStream(parts)
+    stream = ViSpeakStream(parts)
     plain, green = (
         next(f.picture for f in Clip(str(_TINY / f"clips/{name}.mp4")).frames() if f.t >= 3)
         for name in ("plain", "green")
     )
-    happened: list[Happening] = []
+    happened: list[ModelOutput] = []
     for picture in [plain] * (3 * parts.capacity // 65) + [green]:
         happened += stream.see(picture)
-    while Ended() not in happened and (more := list(stream.write())):
+    while ReplyEnded() not in happened and (more := list(stream.write())):
         happened += more
-    said = "".join(what.text for what in happened if isinstance(what, Wrote))
+    said = "".join(what.text for what in happened if isinstance(what, Token))
     name = f"{parts.bundle.manifest.quant}: right greetings after the cache has filled three times"
     return Target(name, int(said == "Welcome! Good to meet you."), at_least=1)
 

@@ -22,7 +22,7 @@ from edge_agent.agent.events import Event
 from edge_agent.config import Config, usable_cores
 from edge_agent.gate.gate import Gate
 from edge_agent.runtime.clocks import WallClock
-from edge_agent.service.kiosk import Surroundings
+from edge_agent.service.kiosk import ProcessState
 from edge_agent.service.page import Page
 from edge_agent.service.serve import Service
 from edge_agent.service.signals import Signals
@@ -51,7 +51,7 @@ class Session:
 
     def run(self, seconds: float, sink: Callable[[Event], None]) -> None:
         sys.modules["sounddevice"] = self.system  # type: ignore[assignment]
-        around = Surroundings(self.clock, [("events", sink)])
+        around = ProcessState(self.clock, [("events", sink)])
         Service(lambda: self._config, around, Signals(), self._opened).run(seconds)
 
     def _opened(self, page: Page, _: Config) -> None:

@@ -12,7 +12,7 @@ from benchmarks.common import ON_CPU, Target, spread
 from edge_agent.arrays import Picture
 from edge_agent.models.build import export
 from edge_agent.models.load import open_model
-from edge_agent.models.stream import Began, Stream
+from edge_agent.models.stream import ReplyStarted, Stream
 from edge_agent.profiling.stream import timed
 from edge_agent.sources.clip import Clip
 
@@ -54,7 +54,7 @@ def ageing() -> list[Target]:
         for index in range(_YOUNG + _STRETCH, _OLD):
             show(old, index // _SCENE)
         (late, at_last), late_mb = in_turns(), _resident_mb()
-        reacts = Began("proactive") in list(old.see(_picture("green", 3)))
+        reacts = ReplyStarted("proactive") in list(old.see(_picture("green", 3)))
     beside = f"from the 100th: {at_first}\nfrom the 10,000th: {at_last}"
     ratio, memory = round(late / early, 3), f"{early_mb:.0f} MB, then {late_mb:.0f} MB"
     return [

@@ -16,25 +16,25 @@ from typing import Any
 
 from benchmarks import haystack
 from benchmarks.common import Target, judge
-from edge_agent.bench.video import Video
 from edge_agent.config import Config
+from edge_agent.evaluation.video import Video
 from edge_agent.files import write_text
 from edge_agent.memory.index import Index
-from edge_agent.memory.recording import Archivist
+from edge_agent.memory.recording import RecordingIndexer
 from edge_agent.models.load import find_bundle, open_model
 
 HOUR_S = 3600
 
 
-def trial(archivist: Archivist, index: Index, video: Video, needle: haystack.Needle) -> Any:
+def trial(indexer: RecordingIndexer, index: Index, video: Video, needle: haystack.Needle) -> Any:
     began = time.perf_counter()
-    candidates = archivist.recall(index, needle.question)
+    candidates = indexer.recall(index, needle.question)
     retrieval_s = time.perf_counter() - began
-    found, evidence = archivist.sift(candidates, needle.question)
-    answer = "".join(archivist.words(evidence, needle.question))
+    found, evidence = indexer.sift(candidates, needle.question)
+    answer = "".join(indexer.words(evidence, needle.question))
     whole_s = time.perf_counter() - began
     even = [(part + 0.5) * video.length / len(found) for part in range(len(found))]
-    guess = "".join(archivist.about(video.pictures([*map(video.index, even)]), needle.question))
+    guess = "".join(indexer.about(video.pictures([*map(video.index, even)]), needle.question))
     return {
         "shown": len(found),
         "cited": any(needle.holds(moment.t) for moment in found),
@@ -55,12 +55,12 @@ def main(footage: Path, work: Path, seed: int) -> int:
         haystack.write(path, footage, HOUR_S, seed, (512, 384))
     config, video = Config(), Video(path)
     bundle = find_bundle(config.model.bundle)
-    archivist = Archivist(open_model(bundle, config.model).stream, bundle, config.memory)
+    indexer = RecordingIndexer(open_model(bundle, config.model).stream, bundle, config.memory)
     trials = json.loads(log.read_text()) if log.exists() else {}
-    with archivist.index(video, path.with_suffix(".sqlite")) as index:
+    with indexer.index(video, path.with_suffix(".sqlite")) as index:
         for needle in haystack.needles(HOUR_S, seed):
             if needle.file not in trials:
-                trials[needle.file] = trial(archivist, index, video, needle)
+                trials[needle.file] = trial(indexer, index, video, needle)
                 write_text(log, json.dumps(trials, indent=1))
             print(needle.question, trials[needle.file])
         building_s = index.facts.building_s

@@ -17,9 +17,9 @@ import numpy as np
 
 from benchmarks.common import write_clip
 from benchmarks.haystack import RATE_HZ, pictures_of
-from edge_agent.bench.json_file import write_json
-from edge_agent.bench.videofdb.adapter import to_pcm
 from edge_agent.config.kiosk import VoiceConfig
+from edge_agent.evaluation.json_file import write_json
+from edge_agent.evaluation.videofdb.adapter import to_pcm
 from edge_agent.speech.piper import Piper
 
 _WAVE, _FALL = "wave/vispeak-demo.mp4", "fall/gmdcsa-s3-15.mp4"

@@ -37,8 +37,8 @@ from edge_agent.models.load import open_model
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
+from edge_agent.service.dispatcher import EventDispatcher
 from edge_agent.service.metrics import resident_bytes
-from edge_agent.service.outlets import Outlets
 from edge_agent.service.page import Page
 from edge_agent.service.status import Status
 from edge_agent.sources import figure, sample
@@ -150,7 +150,7 @@ def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> 
     clock.advance(0)
     with ExitStack() as stack:
         page = stack.enter_context(closing(Page(config.page, status)))
-        outlets = Outlets(config, "soak", clock.now, status, page, [("watch", watch)])
+        outlets = EventDispatcher(config, "soak", clock.now, status, page, [("watch", watch)])
         stack.callback(outlets.close)
         gate = stack.enter_context(closing(Gate(config.gate, status.stats.stages)))
         parts = (model, Components(), config, outlets.events, clock, status.stats)

@@ -23,7 +23,7 @@ from edge_agent.export import patterns
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import open_model
 from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.models.stream import Wrote
+from edge_agent.models.stream import Token
 from edge_agent.observer.observer import WatchObserver
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
 from edge_agent.sources.source import Frame
@@ -52,7 +52,7 @@ class _Sides:
     def _first_word(self, question: str) -> str:
         first = next(self._stream.ask(question))
         self._stream.forget(keep_scene=True)
-        return first.text.strip() if isinstance(first, Wrote) else ""
+        return first.text.strip() if isinstance(first, Token) else ""
 
     def play(self, pictures: Sequence[Picture]) -> _Readings:
         """One reading of each kind for each frame, but of Transformers for the stream."""

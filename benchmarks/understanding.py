@@ -15,14 +15,14 @@ from benchmarks.visits import RATE, spoken, track
 from benchmarks.word_errors import turns, word_error_rate
 from edge_agent.config import usable_cores
 from edge_agent.config.kiosk import HearingConfig, SiteConfig
-from edge_agent.memory.facts import Facts
-from edge_agent.speech.whisper import Recogniser
+from edge_agent.memory.facts import FactsResponder
+from edge_agent.speech.whisper import Transcriber
 
 
-def _facts(recogniser: Recogniser) -> Iterator[Target]:
+def _facts(recogniser: Transcriber) -> Iterator[Target]:
     for name, site in SITES.items():
         config = SiteConfig(facts=site.facts)
-        facts = Facts(config)
+        facts = FactsResponder(config)
         answers = {**dict(enumerate(site.facts)), SILENT: config.unknown, MODEL: None}
         sounds = (track(len(s) / RATE + 3, [(0.5, s)]) for s in spoken(site.questions))
         heard = [" ".join(turns(recogniser, sound)) for sound in sounds]
@@ -40,7 +40,7 @@ def _facts(recogniser: Recogniser) -> Iterator[Target]:
 
 
 def main() -> int:
-    recogniser = Recogniser(HearingConfig(), usable_cores())
+    recogniser = Transcriber(HearingConfig(), usable_cores())
     targets = list(_facts(recogniser))
     with tempfile.TemporaryDirectory() as scratch:
         for data, rate, layout in product(

@@ -9,11 +9,11 @@ import numpy as np
 
 from benchmarks.common import write_clip
 from benchmarks.visits import RATE, track
-from edge_agent.agent.overheard import words
+from edge_agent.agent.speech_intents import words
 from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import HearingConfig
 from edge_agent.sources.clip import Clip
-from edge_agent.speech.ear import AtOnce, Ear, Listening
+from edge_agent.speech.turn_detector import InlineExecutor, Listening, TurnDetector
 
 
 def edits(heard: list[str], said: list[str]) -> int:
@@ -26,7 +26,7 @@ def edits(heard: list[str], said: list[str]) -> int:
 
 
 def turns(recognise: Callable[[Floats], str], sound: Floats) -> list[str]:
-    ear = Ear(HearingConfig(), recognise, AtOnce())
+    ear = TurnDetector(HearingConfig(), recognise, InlineExecutor())
     heard = ear.take(len(sound) / RATE, sound, Listening.QUIET)
     return [speech.text for speech in heard if speech.final and speech.text]
 

@@ -13,7 +13,7 @@ _KEPT_BYTES = 16_384
 _PIPE_BYTES = 1 << 20
 
 
-class Gone(Exception):
+class ChildProcessLost(Exception):
     """The child ended, or fell silent."""
 
 
@@ -49,7 +49,7 @@ class Child:
         try:
             self._input.write(f"{line}\n".encode())
         except OSError as error:
-            raise Gone("it ended") from error
+            raise ChildProcessLost("it ended") from error
 
     def wait(self, deadline: float, *, data: bool = True) -> bool:
         """For something printed, or for `data`. Returns whether there is data to read."""
@@ -59,13 +59,13 @@ class Child:
             poll.register(self._data, select.POLLIN)
         ready = dict(poll.poll(max(0, deadline - time.monotonic()) * 1000))
         if not ready:
-            raise Gone("it stopped answering")
+            raise ChildProcessLost("it stopped answering")
         if self._output.fileno() in ready:
             if text := self._output.read(_KEPT_BYTES):
                 self.printed = (self.printed + text.decode(errors="replace"))[-_KEPT_BYTES:]
                 return False
             if self._data not in ready:
-                raise Gone("it ended")
+                raise ChildProcessLost("it ended")
         return True
 
     def read(self, count: int, timeout: float) -> bytearray:

@@ -16,7 +16,7 @@ from edge_agent.models.load import find_bundle
 from edge_agent.runtime.components import load_voice
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
-from edge_agent.speech.whisper import Recogniser
+from edge_agent.speech.whisper import Transcriber
 from tests.support import FOOTAGE, TINY, write_smolvlm
 
 
@@ -65,7 +65,7 @@ def served(load):
 
 @pytest.fixture(scope="session")
 def recogniser():
-    return served(lambda: Recogniser(Config().hearing))
+    return served(lambda: Transcriber(Config().hearing))
 
 
 @pytest.fixture(scope="session")

@@ -17,7 +17,7 @@ from edge_agent.export.stand_ins import DryRun, RandomTensors
 from edge_agent.models.build import check_tensors
 from edge_agent.models.family import Source
 from edge_agent.models.smolvlm.export import plan
-from edge_agent.models.stream import Ended, Wrote
+from edge_agent.models.stream import ReplyEnded, Token
 from edge_agent.sources.clip import Clip
 
 ROOT = Path(__file__).parent.parent
@@ -101,14 +101,14 @@ def write_smolvlm(folder):
     return folder
 
 
-def finish(stream, happenings):
+def finish(stream, outputs):
     """The whole text of a reply that `happenings` began."""
-    happenings = list(happenings)
-    while not any(isinstance(what, Ended) for what in happenings):
+    outputs = list(outputs)
+    while not any(isinstance(what, ReplyEnded) for what in outputs):
         more = list(stream.write())
         assert more, "no reply is open"
-        happenings += more
-    return "".join(what.text for what in happenings if isinstance(what, Wrote))
+        outputs += more
+    return "".join(what.text for what in outputs if isinstance(what, Token))
 
 
 def command(*arguments):

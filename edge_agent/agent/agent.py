@@ -2,36 +2,36 @@
 
 from collections.abc import Callable, Sequence
 
-from edge_agent.agent import meanings, overheard
+from edge_agent.agent import gesture_intents, speech_intents
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
-from edge_agent.agent.floor import Floor, visitors_words
 from edge_agent.agent.frame_selector import FrameSelector
-from edge_agent.agent.messages import (
+from edge_agent.agent.observation import Finding, Observation
+from edge_agent.agent.reply_streamer import ReplyStreamer
+from edge_agent.agent.requests import (
+    AddAudio,
+    AddFrame,
+    AddTurn,
     Ask,
+    ClearContext,
     Failed,
-    Forget,
     Observe,
-    Play,
     Prepare,
     React,
     Refused,
     Request,
     Result,
-    Show,
-    Tell,
 )
-from edge_agent.agent.mouth import Mouth
-from edge_agent.agent.observation import Finding, Observation
-from edge_agent.agent.voice import Voice
+from edge_agent.agent.turn_tracker import TurnTracker, visitors_words
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
-from edge_agent.gate.sighting import Gesture, Sighting
 from edge_agent.gate.tracker import Attention
-from edge_agent.models.stream import SAMPLE_RATE, Began, Saw
+from edge_agent.messages import GateResult, Gesture
+from edge_agent.models.stream import SAMPLE_RATE, FrameScores, ReplyStarted
 from edge_agent.sources.source import Frame
 from edge_agent.speech.blocks import Blocks
-from edge_agent.speech.ear import Listening, Speech
+from edge_agent.speech.output import SpeechOutput
+from edge_agent.speech.turn_detector import Listening, Speech
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
 _SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0
@@ -46,7 +46,7 @@ class Agent:
         events: Events,
         *,
         gated: bool = True,
-        mouth: Mouth | None = None,
+        mouth: SpeechOutput | None = None,
         facts: Callable[[str], str | None] | None = None,
         hears: bool = False,
         crops: bool = False,
@@ -58,7 +58,7 @@ class Agent:
         """
         self._config, self._clock, self._events = config, clock, events
         self._facts, self._hears, self._live = facts, hears, live
-        self._voice = Voice(
+        self._voice = ReplyStreamer(
             submit, clock, events, config.agent.words_per_minute, mouth, openers=live
         )
         self.frames = FrameSelector(config, crops=crops)
@@ -66,7 +66,7 @@ class Agent:
         self._remarked: dict[str, float] = {}  # the episode of each watch's last remark
         self._gated, self.awake = gated, not gated
         self._woke_at = self._active_at = 0.0
-        self._floor = Floor(config.hearing)
+        self._floor = TurnTracker(config.hearing)
         self._answered_at = -float("inf")  # by a model that heard the sound itself
         self._seconds = Blocks(SAMPLE_RATE)
         self._persona = config.site.persona  # until the model has been told it in this visit
@@ -104,7 +104,7 @@ class Agent:
             return Attention.AWAKE
         return Attention.EVERYTHING if self._task else Attention.ASLEEP  # anyone may stop a warning
 
-    def on_frame(self, frame: Frame, sighting: Sighting | None) -> None:
+    def on_frame(self, frame: Frame, sighting: GateResult | None) -> None:
         t = frame.t
         frame = self.frames.take(frame, sighting)
         if sighting is not None:
@@ -126,7 +126,7 @@ class Agent:
         if self._hears:
             for second in self._seconds(samples):
                 if self.awake:
-                    self._voice.send(Play(second), t)
+                    self._voice.send(AddAudio(second), t)
 
     def on_speech(self, speech: Speech) -> None:
         t, task = max(speech.t, self._clock.now()), self._task
@@ -142,13 +142,13 @@ class Agent:
         self._active_at = t
         # People cry out when somebody falls, and that must not silence the warning.
         unanswered = self._answered_at <= speech.began and task != "anomaly"
-        if task is not None and (unanswered or overheard.is_stop(text)):
+        if task is not None and (unanswered or speech_intents.is_stop(text)):
             self._interrupt("voice", t)
         if not speech.final:
             return
         self._events("heard", t, text=text, ended=round(speech.ended, 3), ms=speech.ms)
-        if unanswered and not overheard.is_stop(text):
-            if not overheard.is_goodbye(text):
+        if unanswered and not speech_intents.is_stop(text):
+            if not speech_intents.is_goodbye(text):
                 self._reply_to(t, text, began=speech.began)
             elif self.awake and self._gated:
                 self._say_goodbye("voice", t, [])
@@ -163,23 +163,23 @@ class Agent:
         self._wake(t)
         self._woke_at = -float("inf")
         for self._last_heard, self._last_said in turns:
-            self._voice.send(Tell(self._last_heard, self._last_said), t)
+            self._voice.send(AddTurn(self._last_heard, self._last_said), t)
 
     def _reply_to(
         self, t: float, text: str, answer: str | None = None, *, began: float = float("inf")
     ) -> None:
         """`began` is when the visitor started to speak."""
-        region = self.frames.pointed_at(t) if meanings.refers_to_something(text) else None
+        region = self.frames.pointed_at(t) if gesture_intents.refers_to_something(text) else None
         self._interrupt("voice", t)
         frame = region or (None if self.awake else self.frames.newest)
         if not self.awake:
             self._wake(t)
         if frame is not None:
-            self._show(Show(frame) if region else Show(frame, since=began))
+            self._show(AddFrame(frame) if region else AddFrame(frame, since=began))
         self._active_at, self._last_heard = t, text
         if answer is None and region is None and self._facts is not None:
             answer = self._facts(text)
-        work = Ask(self._in_character(text)) if answer is None else Tell(text, answer)
+        work = Ask(self._in_character(text)) if answer is None else AddTurn(text, answer)
         self._voice.begin("reference" if region else "answer", t, work)
         self._announce(t)
 
@@ -190,7 +190,7 @@ class Agent:
 
     def on_result(self, result: Result) -> None:
         what, request = result.what, result.request
-        if isinstance(what, Saw | Observation):
+        if isinstance(what, FrameScores | Observation):
             self._events("frame", request.t, scores=what.scores, ms=what.ms)
             # A frame that was skipped as unchanged says nothing of the model's speed.
             if self._live and what.ms.get("encoder"):
@@ -203,7 +203,7 @@ class Agent:
             self._events("fault", request.t, part="model", message=what.message)
         elif not self._voice.is_current(result):
             return
-        elif isinstance(what, Began):
+        elif isinstance(what, ReplyStarted):
             self._on_own_reply(what.task, request.t)
         elif isinstance(what, Refused):
             self._events("fault", request.t, part="model", message=what.message)
@@ -240,14 +240,14 @@ class Agent:
         context = f"{self._last_heard} {self._last_said}"
         if reply is not None:
             context = reply.text if ending and reply.text.rstrip().endswith("?") else ""
-        kind = meanings.kind_in_context(gesture.kind, context)
+        kind = gesture_intents.kind_in_context(gesture.kind, context)
         self._events("gesture", t, kind=kind, **gesture.details)
         gesture = Gesture(kind, gesture.began)
         if reply is None:
-            if kind in meanings.INTERRUPTIONS and self.awake:
+            if kind in gesture_intents.INTERRUPTIONS and self.awake:
                 self._voice.stop(t)  # the model may have begun a reply that has not reached us
             self._answer(gesture, frame)
-        elif kind in meanings.INTERRUPTIONS:
+        elif kind in gesture_intents.INTERRUPTIONS:
             self._interrupt(kind, t)
         elif reply.task == "termination":
             return
@@ -259,9 +259,9 @@ class Agent:
     def _answer(self, gesture: Gesture, frame: Frame) -> None:
         now, prompts = max(frame.t, self._clock.now()), self._config.prompts
         if gesture.kind != "wave":
-            if self.awake and (reaction := meanings.reaction(gesture.kind, self._last_said)):
+            if self.awake and (reaction := gesture_intents.reaction(gesture.kind, self._last_said)):
                 self._last_heard = ""
-                self._react("gesture", reaction, frame.t, [Show(frame)])
+                self._react("gesture", reaction, frame.t, [AddFrame(frame)])
         elif not self.awake:
             frames = self._frames_of_wave(gesture, self.frames.frames_of(gesture.began, frame))
             self._interrupt("wave", now)
@@ -272,13 +272,13 @@ class Agent:
         elif gesture.began - self._woke_at > self._config.agent.hello_s:
             self._say_goodbye("wave", frame.t, self._frames_of_wave(gesture, [frame]))
 
-    def _frames_of_wave(self, wave: Gesture, best: list[Frame]) -> list[Show]:
+    def _frames_of_wave(self, wave: Gesture, best: list[Frame]) -> list[AddFrame]:
         """Each frame that a slow model has yet to encode would be a long silence."""
         if not self._live or 0 < self._voice.lag <= _SLOW_FRAME_S:
-            return [Show(frame) for frame in best]
-        return [Show(best[-1], since=self.frames.shows_waver_since(wave.began))]
+            return [AddFrame(frame) for frame in best]
+        return [AddFrame(best[-1], since=self.frames.shows_waver_since(wave.began))]
 
-    def _say_goodbye(self, cause: str, t: float, frames: list[Show]) -> None:
+    def _say_goodbye(self, cause: str, t: float, frames: list[AddFrame]) -> None:
         prompts = self._config.prompts
         self._interrupt(cause, max(t, self._clock.now()))
         self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), t, frames)
@@ -304,7 +304,7 @@ class Agent:
         watch, leaving = finding.watch, self.leaving
         self._interrupt("model", now)
         if leaving and self.frames.newest is not None:  # the scene was forgotten with the visitor
-            self._show(Show(self.frames.newest))
+            self._show(AddFrame(self.frames.newest))
         reaction = React(watch.prompt, watch.opening, aside=True)
         self._voice.begin(watch.task, t, reaction, finding.name, watch.say)
 
@@ -318,14 +318,14 @@ class Agent:
         else:
             self._voice.begin(task, t)
 
-    def _react(self, task: str, reaction: React, t: float, frames: list[Show]) -> None:
+    def _react(self, task: str, reaction: React, t: float, frames: list[AddFrame]) -> None:
         self._voice.stop(t)
         for frame in frames:
             self._show(frame)
         self._voice.begin(task, t, reaction)
         self._announce(t)
 
-    def _show(self, show: Show) -> None:
+    def _show(self, show: AddFrame) -> None:
         self._voice.send(show, show.frame.t)
 
     def _interrupt(self, cause: str, t: float) -> None:
@@ -340,7 +340,7 @@ class Agent:
         self._announce(t)
 
     def _wake(self, t: float) -> None:
-        self._voice.send(Forget(keep_scene=True), t)  # the watches have shown it passers-by
+        self._voice.send(ClearContext(keep_scene=True), t)  # the watches have shown it passers-by
         self.awake, self._woke_at, self._active_at = True, t, t
         self._announce(t)
 
@@ -353,7 +353,7 @@ class Agent:
         if visited:
             self.frames.forget()
         self._voice.stop(t)
-        self._voice.send(Forget(keep_scene=not visited), t)
+        self._voice.send(ClearContext(keep_scene=not visited), t)
 
     def _announce(self, t: float) -> None:
         state = "speaking" if self._voice.speaking else "listening" if self.awake else "asleep"

@@ -3,7 +3,7 @@
 from collections import deque
 
 from edge_agent.config import Config
-from edge_agent.gate.sighting import Pointing, Sighting
+from edge_agent.messages import GateResult, Pointing
 from edge_agent.sources.source import Frame, Ticker
 from edge_agent.sources.view import masked, square
 
@@ -34,7 +34,7 @@ class FrameSelector:
     def newest_t(self) -> float:
         return self.newest.t if self.newest else -float("inf")
 
-    def take(self, whole: Frame, sighting: Sighting | None) -> Frame:
+    def take(self, whole: Frame, sighting: GateResult | None) -> Frame:
         """The frame as the model would be shown it."""
         if self._ignored:
             whole = whole.changed(lambda picture: masked(picture, self._ignored))
@@ -58,7 +58,7 @@ class FrameSelector:
             self._pointed = whole, sighting.pointing
         return frame
 
-    def _follow(self, sighting: Sighting) -> None:
+    def _follow(self, sighting: GateResult) -> None:
         if not sighting.somebody:
             self._middle = None
         elif sighting.landmarks and (body := sighting.landmarks.body):

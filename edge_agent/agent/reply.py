@@ -6,7 +6,7 @@ _CHARACTERS_A_WORD = 6  # with its space
 
 
 @dataclass(frozen=True)
-class Piece:
+class SpokenSegment:
     text: str
     start: float
     end: float
@@ -33,7 +33,7 @@ class Reply:
     awaiting: bool = False  # more has been asked of the model
     handed: int = 0  # how much of `text` the voice has been given
     coming: list[str] = field(default_factory=list)  # given to the voice, and not yet sound
-    pieces: list[Piece] = field(default_factory=list)
+    pieces: list[SpokenSegment] = field(default_factory=list)
 
     @property
     def rate(self) -> float:
@@ -44,11 +44,11 @@ class Reply:
     def started(self) -> bool:
         return self.latency_ms is not None
 
-    def queue(self, seconds: float | None, now: float) -> Piece:
+    def queue(self, seconds: float | None, now: float) -> SpokenSegment:
         """The next of `coming` lasts this long, or as long as it would take to say."""
         text, start = self.coming.pop(0), max(self._queued_until, now)
         end = start + (len(text) / self.rate if seconds is None else seconds)
-        self.pieces.append(Piece(text, start, end))
+        self.pieces.append(SpokenSegment(text, start, end))
         return self.pieces[-1]
 
     @property

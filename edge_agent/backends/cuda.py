@@ -60,7 +60,7 @@ def _release(undo: _Undo) -> None:
         free(handle)
 
 
-class Lane:
+class CudaStream:
     """A stream of its own, and everything that is allocated for work on it."""
 
     def __init__(self) -> None:

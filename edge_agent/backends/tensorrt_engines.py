@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from edge_agent.arrays import Array, Floats
-from edge_agent.backends.cuda import Buffer, Lane
+from edge_agent.backends.cuda import Buffer, CudaStream
 from edge_agent.backends.patches import NEXT, PIXELS, PLACES, PatchRunner, Patchwise
 from edge_agent.backends.runner import Runner
 from edge_agent.backends.tensorrt import Unloadable, last_error, load
@@ -35,13 +35,13 @@ def _require(accepted: bool, graph: Path, what: str) -> None:
         )
 
 
-def _float_buffer(trt: Any, engine: Any, lane: Lane, graph: Path, name: str) -> Buffer:
+def _float_buffer(trt: Any, engine: Any, stream: CudaStream, graph: Path, name: str) -> Buffer:
     shape = tuple(engine.get_tensor_shape(name))
     if engine.get_tensor_dtype(name) != trt.DataType.FLOAT or min(shape, default=1) < 1:
         raise Unloadable(
             f"{graph}: {name} is not float32 of a fixed shape; export the bundle again"
         )
-    return lane.buffer(shape)
+    return stream.buffer(shape)
 
 
 class _Launch:
@@ -49,7 +49,7 @@ class _Launch:
 
     def __init__(
         self,
-        lane: Lane,
+        stream: CudaStream,
         context: Any,
         graph: Path,
         inputs: Mapping[str, Buffer],
@@ -57,7 +57,7 @@ class _Launch:
         states: Mapping[str, _Copy],
     ) -> None:
         """TensorRT cannot write over an input, so each new state is copied back to its place."""
-        self._lane, self._context, self._path = lane, context, graph
+        self._stream, self._context, self._path = stream, context, graph
         self._inputs, self._outputs, self._states = inputs, outputs, states
         addresses = {name: buffer.device for name, buffer in {**inputs, **outputs}.items()}
         for name, (kept, new, _) in states.items():
@@ -66,21 +66,21 @@ class _Launch:
             _require(context.set_tensor_address(name, address), graph, f"the buffer for {name}")
         # The first run sets things up in ways that a capture forbids.
         self._enqueue()
-        lane.wait()
-        self._graph = lane.capture(self._enqueue)
+        stream.wait()
+        self._graph = stream.capture(self._enqueue)
         self.captured = self._graph is not None
 
     def _enqueue(self) -> None:
         for buffer in self._inputs.values():
-            self._lane.upload(buffer)
-        if not self._context.execute_async_v3(self._lane.handle):
+            self._stream.upload(buffer)
+        if not self._context.execute_async_v3(self._stream.handle):
             raise AgentError(
                 f"{self._path}: TensorRT failed ({last_error()}); check the free memory"
             )
         for copy in self._states.values():
-            self._lane.copy_on_device(*copy)
+            self._stream.copy_on_device(*copy)
         for buffer in self._outputs.values():
-            self._lane.download(buffer)
+            self._stream.download(buffer)
 
     def __call__(self, inputs: Sequence[Array]) -> list[Floats]:
         for buffer, values in zip(self._inputs.values(), inputs, strict=True):
@@ -93,8 +93,8 @@ class _Launch:
         if self._graph is None:
             self._enqueue()
         else:
-            self._lane.replay(self._graph)
-        self._lane.wait()
+            self._stream.replay(self._graph)
+        self._stream.wait()
         return [buffer.host.copy() for buffer in self._outputs.values()]
 
 
@@ -108,13 +108,15 @@ class Engine(Runner):
 
     def __init__(self, plan: bytes, graph: Path) -> None:
         trt, self._engine = load(plan, graph)
-        engine, lane = self._engine, Lane()
+        engine, stream = self._engine, CudaStream()
         context = _context(trt, engine, graph, "STATIC")
         inputs, outputs = dict[str, Buffer](), dict[str, Buffer]()
         for name in map(engine.get_tensor_name, range(engine.num_io_tensors)):
             is_input = engine.get_tensor_mode(name) == trt.TensorIOMode.INPUT
-            (inputs if is_input else outputs)[name] = _float_buffer(trt, engine, lane, graph, name)
-        self._launch = _Launch(lane, context, graph, inputs, outputs, {})
+            (inputs if is_input else outputs)[name] = _float_buffer(
+                trt, engine, stream, graph, name
+            )
+        self._launch = _Launch(stream, context, graph, inputs, outputs, {})
         self.path, self.backend = graph, _backend(trt, [self._launch])
         self.input_shapes = [list(buffer.host.shape) for buffer in inputs.values()]
 
@@ -127,29 +129,29 @@ class PatchEngine(PatchRunner):
 
     def __init__(self, plan: bytes, graph: Path, patchwise: Patchwise) -> None:
         trt, self._engine = load(plan, graph)
-        engine, lane, (stage,) = self._engine, Lane(), patchwise.stages
+        engine, stream, (stage,) = self._engine, CudaStream(), patchwise.stages
         self.path, self.layout = graph, patchwise.layout
-        pixels = _float_buffer(trt, engine, lane, graph, PIXELS)
-        outputs = {name: _float_buffer(trt, engine, lane, graph, name) for name in stage.gives}
+        pixels = _float_buffer(trt, engine, stream, graph, PIXELS)
+        outputs = {name: _float_buffer(trt, engine, stream, graph, name) for name in stage.gives}
         states = {}
         for name, shape in stage.states.items():
             size = math.prod(shape) * stage.state_type.itemsize
-            states[name] = lane.allocate(size), lane.allocate(size), size
+            states[name] = stream.allocate(size), stream.allocate(size), size
         # Only one context runs at a time, so they share the memory that they work in.
         work_size = max(1, engine.device_memory_size_v2)
-        work = lane.allocate(work_size)
+        work = stream.allocate(work_size)
         self._launches: dict[int, _Launch] = {}
         # The whole picture goes first, so that no run reads a state that was never written.
         for profile, count in reversed(list(enumerate(self.layout.counts))):
             context = _context(trt, engine, graph, "USER_MANAGED")
-            chosen = context.set_optimization_profile_async(profile, lane.handle)
+            chosen = context.set_optimization_profile_async(profile, stream.handle)
             shape = self.layout.places_shapes[profile]
             _require(chosen and context.set_input_shape(PLACES, shape), graph, f"{count} patches")
             context.set_device_memory(work, work_size)
-            places = lane.buffer(shape, np.int64)
+            places = stream.buffer(shape, np.int64)
             places.host[...] = self.layout.places(np.arange(count))
             inputs = {PIXELS: pixels, PLACES: places}
-            self._launches[count] = _Launch(lane, context, graph, inputs, outputs, states)
+            self._launches[count] = _Launch(stream, context, graph, inputs, outputs, states)
         self.backend = _backend(trt, list(self._launches.values()))
         self.input_shapes = [list(pixels.host.shape)]
 

@@ -1,1 +1,1 @@
-"""Benchmarks: running them, scoring them and reporting on them; and fitting watches to clips."""
+"""The released import path of the OpenVideoFDB adapter. The code is in `evaluation`."""

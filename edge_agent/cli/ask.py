@@ -30,19 +30,19 @@ def run(options: argparse.Namespace) -> int:
             f"the question has {len(question):,} characters; give from 1 to {LONGEST_TEXT:,}"
         )
 
-    from edge_agent.memory.recording import Archivist, clock_time
+    from edge_agent.memory.recording import RecordingIndexer, clock_time
     from edge_agent.models.load import find_bundle, open_model
     from edge_agent.sources.clip import Clip
 
     config, clip = config_from(options), Clip(options.video)
     bundle = find_bundle(config.model.bundle)
-    archivist = Archivist(open_model(bundle, config.model).stream, bundle, config.memory)
-    with archivist.index(clip, options.index) as index:
+    indexer = RecordingIndexer(open_model(bundle, config.model).stream, bundle, config.memory)
+    with indexer.index(clip, options.index) as index:
         began = time.perf_counter()
-        candidates = archivist.recall(index, question)
+        candidates = indexer.recall(index, question)
         recalled = time.perf_counter()
-        found, evidence = archivist.sift(candidates, question)
-        answer = "".join(archivist.words(evidence, question)).strip()
+        found, evidence = indexer.sift(candidates, question)
+        answer = "".join(indexer.words(evidence, question)).strip()
         answered = time.perf_counter()
         facts = index.facts
     if options.json:

@@ -41,9 +41,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from edge_agent.bench.fit import FEWEST_CLIPS, fit_watches, targets_of
-    from edge_agent.bench.labels import read_labels
     from edge_agent.cli.calibration_report import describe_ranges, report_fits
+    from edge_agent.evaluation.fit import FEWEST_CLIPS, fit_watches, targets_of
+    from edge_agent.evaluation.labels import read_labels
     from edge_agent.export.forms import Recipe
     from edge_agent.models.calibrate import calibrate
     from edge_agent.models.edit import editing

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from edge_agent.agent.events import FORMAT
-from edge_agent.bench.chart import draw_trade_offs
-from edge_agent.bench.fit import Candidate, Fit
 from edge_agent.cli.terminal import plain, table
+from edge_agent.evaluation.chart import draw_trade_offs
+from edge_agent.evaluation.fit import Candidate, Fit
 from edge_agent.files import write_text
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.calibrate import Change

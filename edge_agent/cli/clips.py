@@ -8,13 +8,13 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from edge_agent.bench.clips import Played, play, recorded, score
-from edge_agent.bench.json_file import Row, checked, read_lines
-from edge_agent.bench.labels import read_labels
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
 from edge_agent.cli.terminal import complain, plain, table
 from edge_agent.errors import InputError
+from edge_agent.evaluation.clips import Played, play, recorded, score
+from edge_agent.evaluation.json_file import Row, checked, read_lines
+from edge_agent.evaluation.labels import read_labels
 from edge_agent.files import write_text
 from edge_agent.models.load import load_model
 from edge_agent.progress import bar

@@ -9,18 +9,18 @@ from contextlib import closing
 from pathlib import Path
 from typing import Any, TextIO
 
-from edge_agent.bench import runner
-from edge_agent.bench.case import Benchmark, Case, Table
-from edge_agent.bench.json_file import write_json
-from edge_agent.bench.judge import Judge
-from edge_agent.bench.registry import open_benchmark
-from edge_agent.bench.report.page import page
-from edge_agent.bench.results import Comparison, Result, evaluate, merge, publish
-from edge_agent.bench.subject import PAPER_FRAMES, Subject
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
 from edge_agent.cli.terminal import latency_table, plain, table
 from edge_agent.errors import InputError
+from edge_agent.evaluation import runner
+from edge_agent.evaluation.case import Benchmark, Case, Table
+from edge_agent.evaluation.json_file import write_json
+from edge_agent.evaluation.judge import Judge
+from edge_agent.evaluation.model_under_test import PAPER_FRAMES, ModelUnderTest
+from edge_agent.evaluation.registry import open_benchmark
+from edge_agent.evaluation.report.page import page
+from edge_agent.evaluation.results import Comparison, Result, evaluate, merge, publish
 from edge_agent.files import locked, write_text
 from edge_agent.progress import note
 
@@ -97,7 +97,7 @@ def run_benchmark(options: argparse.Namespace, data: Path) -> int:
     shard = options.shard or (1, 1)
     if shard[0] > len(cases):
         raise InputError(f"there are only {len(cases)} rows; use fewer shards")
-    subject = Subject(
+    subject = ModelUnderTest(
         options.benchmark,
         config,
         gated=not options.no_gate,

@@ -14,7 +14,7 @@ from edge_agent.errors import AgentError
 from edge_agent.files import cache_dir
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.service.access import TOKEN_FILE
-from edge_agent.service.kiosk import Surroundings
+from edge_agent.service.kiosk import ProcessState
 from edge_agent.service.logs import WARNING, journal_line
 from edge_agent.service.page import Page
 from edge_agent.service.serve import Service
@@ -60,7 +60,7 @@ def run_kiosk(options: argparse.Namespace) -> int:
 
     sinks = [("output", Timeline(screen) if screen.isatty() else _journal(screen))]
     sinks += [("events", record)] if options.events else []
-    around = Surroundings(WallClock(), sinks, options.mute)
+    around = ProcessState(WallClock(), sinks, options.mute)
     with handling() as signals:
         try:
             Service(lambda: _config(options), around, signals, announce).run(options.duration)

@@ -12,7 +12,7 @@ from edge_agent.yaml_file import Section
 
 LONGEST_SIDE = 4096  # pixels, for a camera
 
-Token = Annotated[str, Field(min_length=16, max_length=200, pattern=r"^[A-Za-z0-9._~-]+$")]
+AccessToken = Annotated[str, Field(min_length=16, max_length=200, pattern=r"^[A-Za-z0-9._~-]+$")]
 
 
 def _listed(given: Any) -> Any:
@@ -88,8 +88,8 @@ class PageConfig(Section):
     host: Text = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
     title: str = Field(default="Welcome", max_length=100)
-    token: Token | None = None
-    operator_token: Token | None = None
+    token: AccessToken | None = None
+    operator_token: AccessToken | None = None
 
     @property
     def on_loopback(self) -> bool:

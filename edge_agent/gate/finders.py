@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from edge_agent.arrays import Array, Picture
-from edge_agent.gate.landmarks import Body, Hand, Head, distinct
+from edge_agent.landmarks import Body, Hand, Head, distinct
 from edge_agent.sources import figure
 
 Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels

@@ -5,10 +5,10 @@ from dataclasses import replace
 
 from edge_agent.config import GateConfig
 from edge_agent.gate.people import strip_of
-from edge_agent.gate.recogniser import Recogniser
-from edge_agent.gate.sighting import Sighting
+from edge_agent.gate.recogniser import GestureRecogniser
 from edge_agent.gate.sinking import Strip
 from edge_agent.gate.tracker import Attention, Tracker
+from edge_agent.messages import GateResult
 from edge_agent.sources.source import Frame, Ticker
 from edge_agent.timing import Stages
 
@@ -19,7 +19,7 @@ class Gate:
     def __init__(self, config: GateConfig, stages: Stages) -> None:
         self._ticker = Ticker(config.rate_hz)
         self._tracker = Tracker(config)
-        self._recogniser = Recogniser(config)
+        self._recogniser = GestureRecogniser(config)
         self._stages = stages
         self._somebody = False
         self._standing: Strip | None = None  # of the tracked body, while it is upright
@@ -27,13 +27,13 @@ class Gate:
     def close(self) -> None:
         self._tracker.close()
 
-    def look(self, frame: Frame, attention: Attention) -> Sighting | None:
+    def look(self, frame: Frame, attention: Attention) -> GateResult | None:
         """None for a frame that is passed over to keep to the rate."""
         if not self._ticker.due(frame.t):
             return None
         start = time.perf_counter()
         seen = self._tracker.find(frame.t, frame.picture, attention)
-        sighting = Sighting(self._somebody) if seen is None else self._recogniser.update(seen)
+        sighting = GateResult(self._somebody) if seen is None else self._recogniser.update(seen)
         if attention is Attention.ASLEEP:
             # At the sleeping rate the other detectors see too little to be believed.
             waves = tuple(gesture for gesture in sighting.gestures if gesture.kind == "wave")

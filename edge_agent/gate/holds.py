@@ -6,9 +6,9 @@ from weakref import WeakKeyDictionary
 
 from edge_agent.arrays import Array
 from edge_agent.gate import shapes
-from edge_agent.gate.landmarks import Hand, Landmarks, distance
-from edge_agent.gate.sighting import Gesture
 from edge_agent.gate.tracks import Track
+from edge_agent.landmarks import Hand, Landmarks, distance
+from edge_agent.messages import Gesture
 from edge_agent.sources.source import SLACK_S
 
 # A shape that hands also pass through by chance must be held for longer.

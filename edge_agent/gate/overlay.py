@@ -10,8 +10,8 @@ import numpy as np
 
 from edge_agent.arrays import Array, Picture
 from edge_agent.files import new_file
-from edge_agent.gate.landmarks import Landmarks
-from edge_agent.gate.sighting import Pointing, Sighting
+from edge_agent.landmarks import Landmarks
+from edge_agent.messages import GateResult, Pointing
 from edge_agent.sources.source import Frame
 
 _HEIGHT = 540  # of the video, so that the drawing is legible whatever the clip's size
@@ -58,7 +58,7 @@ def _caption(canvas: Picture, line: int, text: str, colour: tuple[int, int, int]
     cv2.putText(canvas, text, (14, y), font, 0.8, colour, 2, cv2.LINE_AA)
 
 
-def write_overlay(path: Path, looks: Iterable[tuple[Frame, Sighting | None]]) -> None:
+def write_overlay(path: Path, looks: Iterable[tuple[Frame, GateResult | None]]) -> None:
     """One frame for each that the gate looked at, with the clip's own times."""
     captions: list[tuple[float, str]] = []
     form = {".mkv": "matroska", ".mov": "mov"}.get(path.suffix.lower(), "mp4")

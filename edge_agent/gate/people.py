@@ -6,9 +6,9 @@ import numpy as np
 
 from edge_agent.arrays import Picture
 from edge_agent.gate.finders import Finders
-from edge_agent.gate.landmarks import SIDES, Body, Hand, distance
 from edge_agent.gate.motion import LIFELESS_S, Motion
 from edge_agent.gate.sinking import Strip
+from edge_agent.landmarks import SIDES, Body, Hand, distance
 from edge_agent.sources.source import Ticker
 
 _ARRIVAL_S = 2.0

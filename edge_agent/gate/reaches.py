@@ -4,10 +4,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from edge_agent.gate.landmarks import Hand, Landmarks, distance
 from edge_agent.gate.shapes import thumb_is_out
-from edge_agent.gate.sighting import Gesture
 from edge_agent.gate.tracks import Track
+from edge_agent.landmarks import Hand, Landmarks, distance
+from edge_agent.messages import Gesture
 
 _SLOWEST_S = 0.8
 _STEADY_S = 0.12  # at the start, so that a hand on its way up does not count

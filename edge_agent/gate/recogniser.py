@@ -5,13 +5,13 @@ from collections import deque
 from edge_agent.config import GateConfig
 from edge_agent.gate import shapes
 from edge_agent.gate.holds import Holds
-from edge_agent.gate.landmarks import Body, Landmarks
 from edge_agent.gate.reaches import Reaches
 from edge_agent.gate.shakes import Shakes
-from edge_agent.gate.sighting import Sighting
 from edge_agent.gate.swipes import Swipes
 from edge_agent.gate.tracks import Tracks
 from edge_agent.gate.wave import Waves
+from edge_agent.landmarks import Body, Landmarks
+from edge_agent.messages import GateResult
 
 _DROP_S = 1.0
 _DROP, _DROP_THEN_LOST = 1.0, 0.4  # shoulder widths; a falling body is often lost on the way
@@ -24,14 +24,14 @@ _ENDS_IN = {
 }
 
 
-class Recogniser:
+class GestureRecogniser:
     def __init__(self, config: GateConfig) -> None:
         self._tracks, self._waves, self._shakes = Tracks(), Waves(), Shakes()
         self._swipes, self._reaches = Swipes(), Reaches()
         self._holds = Holds(config.palm_hold_s)
         self._bodies: deque[tuple[float, Body]] = deque()
 
-    def update(self, seen: Landmarks) -> Sighting:
+    def update(self, seen: Landmarks) -> GateResult:
         tracks = self._tracks.update(seen)
         gestures = self._waves.update(seen, tracks)
         if gestures:
@@ -44,7 +44,7 @@ class Recogniser:
             self._holds.spend(seen.t, _ENDS_IN.get(gesture.kind, ()))
         gestures += self._holds.update(seen, tracks, waving=self._waves.waving)
         aims = (shapes.pointing(hand) for hand in seen.hands if seen.is_raised(hand, lowest=-1.3))
-        return Sighting(
+        return GateResult(
             seen.somebody,
             tuple(gestures),
             dropped=self._dropped(seen),

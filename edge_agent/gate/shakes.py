@@ -2,11 +2,11 @@
 
 from weakref import WeakKeyDictionary
 
-from edge_agent.gate.landmarks import Landmarks
 from edge_agent.gate.shapes import only_index
-from edge_agent.gate.sighting import Gesture
 from edge_agent.gate.strokes import Sample, Swing
 from edge_agent.gate.tracks import Track
+from edge_agent.landmarks import Landmarks
+from edge_agent.messages import Gesture
 
 _STROKES = 3  # a glance aside and back already makes two
 _SHAKE_DEGREES, _NOD_DEGREES = 12, 8

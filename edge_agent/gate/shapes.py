@@ -9,8 +9,8 @@ import math
 import numpy as np
 
 from edge_agent.arrays import Array
-from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks, distance
-from edge_agent.gate.sighting import Pointing
+from edge_agent.landmarks import SIDES, Body, Hand, Landmarks, distance
+from edge_agent.messages import Pointing
 
 _COUNTS: dict[tuple[bool, ...], str] = {
     (True, True, False, False): "victory",

@@ -3,10 +3,10 @@
 from collections import deque
 from weakref import WeakKeyDictionary
 
-from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks
-from edge_agent.gate.sighting import Gesture
 from edge_agent.gate.strokes import Sample, Swing
 from edge_agent.gate.tracks import Track
+from edge_agent.landmarks import SIDES, Body, Hand, Landmarks
+from edge_agent.messages import Gesture
 
 _SLOWEST_S = 0.8
 _SETTLE_S = 0.25  # a stroke that turns back by then was the start of a wave

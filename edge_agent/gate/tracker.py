@@ -8,11 +8,11 @@ import numpy as np
 from edge_agent.arrays import Picture
 from edge_agent.config import GateConfig
 from edge_agent.gate.finders import Finders, Window
-from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks, distance
 from edge_agent.gate.motion import LIFELESS_S, Motion
 from edge_agent.gate.people import People
 from edge_agent.gate.shapes import pointing
 from edge_agent.gate.windows import HandSearch, around
+from edge_agent.landmarks import SIDES, Body, Hand, Landmarks, distance
 from edge_agent.sources.source import Ticker
 from edge_agent.sources.view import masked, outside
 

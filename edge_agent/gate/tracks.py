@@ -2,7 +2,7 @@
 
 from collections import deque
 
-from edge_agent.gate.landmarks import Hand, Landmarks, distance
+from edge_agent.landmarks import Hand, Landmarks, distance
 
 _LOST_S = 0.35  # blur hides a fast hand for a few frames
 _HISTORY_S = 6.0

@@ -2,10 +2,10 @@
 
 from weakref import WeakKeyDictionary
 
-from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks, distance
-from edge_agent.gate.sighting import Gesture
 from edge_agent.gate.strokes import Sample, Swing
 from edge_agent.gate.tracks import Track
+from edge_agent.landmarks import SIDES, Body, Hand, Landmarks, distance
+from edge_agent.messages import Gesture
 
 _STROKES = 3  # raising an arm and lowering it again already makes two
 _ENDS_LOWERED_S = 0.8

@@ -6,7 +6,7 @@ import numpy as np
 
 from edge_agent.arrays import Array, Picture
 from edge_agent.gate.finders import Finders, Window
-from edge_agent.gate.landmarks import SIDES, Body, Hand, Landmarks
+from edge_agent.landmarks import SIDES, Body, Hand, Landmarks
 
 _UPPER_BODY, _ONE_HAND = 5.0, 2.2  # shoulder widths
 _KEEP_S = 0.3  # blur hides a hand for a moment, and that is no reason to look elsewhere

@@ -27,7 +27,7 @@ def _subjects(text: str) -> list[str]:
     return list(dict.fromkeys([word for word in words if word not in english.PLACES] or words))
 
 
-class Facts:
+class FactsResponder:
     def __init__(self, site: SiteConfig) -> None:
         self._site, self._embed = site, Embedder()
         self._sentences = self._embed(site.facts)

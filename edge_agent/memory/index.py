@@ -28,7 +28,7 @@ _TABLES = f"""
 
 
 @dataclass(frozen=True)
-class Facts:
+class IndexMetadata:
     identity: str  # of the video, the model and the settings
     video_s: float
     key_frames: int
@@ -55,7 +55,9 @@ class Index:
     def __init__(self, path: Path, *, reused: bool) -> None:
         self.path, self.reused = path, reused
         self._db = sqlite3.connect(path, timeout=60)
-        self.facts = Facts(**json.loads(self._db.execute("SELECT json FROM facts").fetchone()[0]))
+        self.facts = IndexMetadata(
+            **json.loads(self._db.execute("SELECT json FROM facts").fetchone()[0])
+        )
 
     @staticmethod
     def existing(path: Path, identity: str) -> "Index | None":
@@ -74,7 +76,7 @@ class Index:
         return None
 
     @staticmethod
-    def create(path: Path, facts: Facts, moments: Sequence[Moment]) -> "Index":
+    def create(path: Path, facts: IndexMetadata, moments: Sequence[Moment]) -> "Index":
         with _storing(path), new_file(path) as draft:
             draft.unlink(missing_ok=True)
             draft.touch(mode=0o600)  # it holds pictures of people

@@ -14,10 +14,10 @@ from edge_agent.config.memory import MemoryConfig
 from edge_agent.files import cache_dir, locked
 from edge_agent.memory import search
 from edge_agent.memory.embedder import MODEL, Embedder
-from edge_agent.memory.index import FORMAT, Facts, Index
+from edge_agent.memory.index import FORMAT, Index, IndexMetadata
 from edge_agent.memory.keyframes import KeyFrames, Moment
 from edge_agent.models.bundle import DECODER, Bundle
-from edge_agent.models.stream import Ended, Happening, Saw, Stream, Wrote
+from edge_agent.models.stream import FrameScores, ModelOutput, ReplyEnded, Stream, Token
 from edge_agent.progress import bar, note
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import BadSource, Ticker
@@ -37,13 +37,13 @@ def clock_time(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
-def written(stream: Stream, happenings: Iterable[Happening]) -> Iterator[str]:
+def written(stream: Stream, outputs: Iterable[ModelOutput]) -> Iterator[str]:
     """The reply that `happenings` open, token by token to its end."""
-    while step := list(happenings):
-        yield from (what.text for what in step if isinstance(what, Wrote))
-        if any(isinstance(what, Ended) for what in step):
+    while step := list(outputs):
+        yield from (what.text for what in step if isinstance(what, Token))
+        if any(isinstance(what, ReplyEnded) for what in step):
             return
-        happenings = stream.write()
+        outputs = stream.write()
 
 
 def _fingerprint(path: str) -> bytes:
@@ -67,7 +67,7 @@ def _prune(folder: Path) -> None:
                 path.unlink()
 
 
-class Archivist:
+class RecordingIndexer:
     def __init__(self, stream: Stream, bundle: Bundle, config: MemoryConfig) -> None:
         self._stream, self._config = stream, config
         self._embed = Embedder()
@@ -111,7 +111,7 @@ class Archivist:
             for rank, moment in enumerate(ranked, 1):
                 self._stream.reset()
                 seen = self._stream.see(moment.decode(), watches=check)
-                (chance,) = (what.scores["shown"] for what in seen if isinstance(what, Saw))
+                (chance,) = (what.scores["shown"] for what in seen if isinstance(what, FrameScores))
                 odds[moment] = chance / (1 - chance + 1e-6) / rank**_RANK_WEIGHS
             ranked = sorted(ranked, key=lambda moment: -odds[moment])
         return ranked, ranked[:_ANSWERED_FROM]
@@ -138,7 +138,7 @@ class Archivist:
         except BadSource as error:
             fault = str(error)
         kept.thin(_FEWEST + int(end / _SECONDS_EACH))
-        facts = Facts(identity, end, len(kept.moments), time.perf_counter() - began, fault)
+        facts = IndexMetadata(identity, end, len(kept.moments), time.perf_counter() - began, fault)
         with locked(path.parent):  # another shard of a benchmark may have got here first
             return Index.existing(path, identity) or Index.create(path, facts, kept.moments)
 

@@ -23,7 +23,7 @@ def no_pause() -> None:
 
 
 @dataclass(frozen=True)
-class Saw:
+class FrameScores:
     """A frame has been taken in."""
 
     scores: dict[str, float]
@@ -35,14 +35,14 @@ class Saw:
 
 
 @dataclass(frozen=True)
-class Began:
+class ReplyStarted:
     """The model started a reply by itself, giving up any that it was writing."""
 
     task: str
 
 
 @dataclass(frozen=True)
-class Wrote:
+class Token:
     """One token of the reply. Its text is empty when it is only part of a character."""
 
     text: str
@@ -50,11 +50,11 @@ class Wrote:
 
 
 @dataclass(frozen=True)
-class Ended:
+class ReplyEnded:
     """The reply is complete."""
 
 
-Happening = Saw | Began | Wrote | Ended
+ModelOutput = FrameScores | ReplyStarted | Token | ReplyEnded
 
 
 @dataclass(frozen=True)
@@ -77,7 +77,7 @@ class Stream(Protocol):
         watches: Watches = (),
         exact: bool = False,
         between: Pause = no_pause,
-    ) -> Iterator[Happening]:
+    ) -> Iterator[ModelOutput]:
         """A `cue` frame belongs to the `react` that follows, and starts no reply by itself.
 
         A model with no trained head scores the `watches` in its place. Unless the frame is a cue,
@@ -87,22 +87,22 @@ class Stream(Protocol):
     def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
         """Do ahead of time what a question or a reaction about this frame would wait for."""
 
-    def hear(self, second: Floats) -> Iterator[Happening]:
+    def hear(self, second: Floats) -> Iterator[ModelOutput]:
         """One second of mono sound, which followed the last frame."""
 
-    def ask(self, text: str) -> Iterator[Happening]:
+    def ask(self, text: str) -> Iterator[ModelOutput]:
         """Start a reply to a visitor's words. No reply may be open."""
 
     def react(
         self, instruction: str, opening: str = "", aside: bool = False
-    ) -> Iterator[Happening]:
+    ) -> Iterator[ModelOutput]:
         """Start a reply to the last frames, whose first words are `opening`.
 
         An `aside` is not remembered: having said that somebody fell, a model goes on seeing a fall.
         A model that was trained to react uses none of the arguments.
         """
 
-    def write(self) -> Iterator[Happening]:
+    def write(self) -> Iterator[ModelOutput]:
         """Carry the open reply on by a token. With none open, nothing happens."""
 
     def stop(self) -> None:

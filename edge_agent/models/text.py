@@ -56,7 +56,7 @@ class Vocabulary:
         return str(self._plain.decode([token for token in ids if token not in hidden]))
 
 
-class Draft:
+class Detokeniser:
     """A reply being written. It gives out new text only in whole characters."""
 
     def __init__(self, vocabulary: Vocabulary, opening: str = "") -> None:

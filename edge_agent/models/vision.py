@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 from edge_agent.arrays import Floats, Picture
 from edge_agent.backends.patches import PatchRunner
-from edge_agent.models.guard import Varying
 from edge_agent.models.parts import Parts
 from edge_agent.models.patch_planner import PatchPlanner
 from edge_agent.models.pixels import Colour, normalise
 from edge_agent.models.stream import Pause, no_pause
+from edge_agent.models.stuck_encoder import StuckEncoderCheck
 from edge_agent.models.unchanged import SceneCheck
 from edge_agent.timing import Stopwatch
 
@@ -38,7 +38,7 @@ class Vision:
         """`tile` makes the square that the encoder sees."""
         self._tile, self._mean, self._std = tile, mean, std
         self._runner, self._skips = parts.graph("vision"), parts.config.skip_unchanged
-        self._guard, self._scene = Varying(), SceneCheck()
+        self._guard, self._scene = StuckEncoderCheck(), SceneCheck()
         self._patches = None
         if isinstance(self._runner, PatchRunner):
             self._patches = self._runner, PatchPlanner(self._runner.layout)

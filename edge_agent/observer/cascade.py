@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from edge_agent.config import Watch
-from edge_agent.gate.sighting import Sighting
+from edge_agent.messages import GateResult
 from edge_agent.sources.source import SLACK_S, Ticker
 
 _AFTER_MOTION_S = 1.5  # somebody who has fallen lies still
@@ -40,7 +40,7 @@ class Cascade:
         self._steady.restart(t)
         self._looked_at, self._unseen_since = t, None
 
-    def wants(self, t: float, sighting: Sighting | None, *, awake: bool) -> bool:
+    def wants(self, t: float, sighting: GateResult | None, *, awake: bool) -> bool:
         """Whether the model should look at the frame of time `t`."""
         if sighting is not None:
             self._note(t, sighting)
@@ -59,7 +59,7 @@ class Cascade:
             return True
         return False
 
-    def _note(self, t: float, sighting: Sighting) -> None:
+    def _note(self, t: float, sighting: GateResult) -> None:
         if sighting.moving:
             self._moved_at = t
             self._unseen_since = t if self._unseen_since is None else self._unseen_since

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from edge_agent.agent.observation import Observation
-from edge_agent.models.stream import Happening, Pause, Saw, Stream, no_pause
+from edge_agent.models.stream import FrameScores, ModelOutput, Pause, Stream, no_pause
 from edge_agent.observer.watches import WatchTrigger
 from edge_agent.sources.source import Frame
 
@@ -14,11 +14,11 @@ class Observer(Protocol):
         """`between` is called between the frame's stages, and may raise to give the frame up."""
 
 
-def _scores(seen: Iterable[Happening], spoke: Callable[[Happening], None]) -> Saw:
+def _scores(seen: Iterable[ModelOutput], spoke: Callable[[ModelOutput], None]) -> FrameScores:
     """Run a frame to its end, and pass on whatever is not its scores."""
     saws = []
     for what in seen:
-        if isinstance(what, Saw):
+        if isinstance(what, FrameScores):
             saws.append(what)
         else:
             spoke(what)
@@ -45,7 +45,7 @@ class WatchObserver:
         alerts, remarks = self._trigger.update(frame.t, saw.scores)
         return Observation(saw.scores, ms, alerts, remarks, self._trigger.suspicious)
 
-    def _look(self, frame: Frame, between: Pause, *, exact: bool) -> Saw:
+    def _look(self, frame: Frame, between: Pause, *, exact: bool) -> FrameScores:
         watches = self._trigger.questions
         seen = self._stream.see(frame.picture, watches=watches, exact=exact, between=between)
         return _scores(seen, lambda _: None)
@@ -54,7 +54,7 @@ class WatchObserver:
 class HeadObserver:
     """Wraps a trained head. It reads the model's one stream, and starts replies there itself."""
 
-    def __init__(self, stream: Stream, spoke: Callable[[Happening], None]) -> None:
+    def __init__(self, stream: Stream, spoke: Callable[[ModelOutput], None]) -> None:
         """`spoke` is given the replies and tokens that come of a frame, as they come."""
         self._stream, self._spoke = stream, spoke
 

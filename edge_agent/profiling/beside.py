@@ -99,7 +99,7 @@ def time_speech(config: Config, found: Findings, stack: ExitStack) -> None:
         return
     try:
         whisper.prepare(config.hearing.model)
-        recognise = found.start("recognition", partial(whisper.Recogniser, config.hearing))
+        recognise = found.start("recognition", partial(whisper.Transcriber, config.hearing))
         stack.callback(lambda: recognise)
         recognise(samples)
         found.ms["recognition"] = [timed(lambda: recognise(samples)) for _ in rounds(3, 30, 4)]

@@ -14,7 +14,7 @@ from edge_agent.config import ModelConfig
 from edge_agent.export import patterns
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import family_of, open_model
-from edge_agent.models.stream import SAMPLE_RATE, Saw, Watches, Wrote
+from edge_agent.models.stream import SAMPLE_RATE, FrameScores, Token, Watches
 
 QUESTION = "Describe what you see in detail."
 _TOKENS = 8  # of each reply, after its first
@@ -60,14 +60,14 @@ class Timer:
         self.watches, self.backends = watches, self.model.parts.backends
         self.ms: dict[str, list[float]] = defaultdict(list)
 
-    def frame(self) -> Saw:
+    def frame(self) -> FrameScores:
         """The next picture, encoded whole: the most that a frame can cost."""
         self._picture = next(self._pictures)
         start = time.perf_counter()
         happened = list(self._stream.see(self._picture, watches=self.watches, exact=True))
         self.ms["frame"].append((time.perf_counter() - start) * 1000)
         self._call = self._decoder.last_call
-        saw = next(what for what in happened if isinstance(what, Saw))
+        saw = next(what for what in happened if isinstance(what, FrameScores))
         for stage, ms in saw.ms.items():
             self.ms[stage].append(ms)
         return saw
@@ -117,6 +117,6 @@ class Timer:
         self.ms["first_token"].append(timed(lambda: list(self._stream.ask(QUESTION))))
         for _ in range(_TOKENS):
             start, step = time.perf_counter(), list(self._stream.write())
-            if any(isinstance(what, Wrote) for what in step):
+            if any(isinstance(what, Token) for what in step):
                 self.ms["token"].append((time.perf_counter() - start) * 1000)
         self._stream.stop()

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from edge_agent.agent.mouth import Synthesiser
-from edge_agent.agent.voice import SCRIPT
+from edge_agent.agent.clauses import clauses
+from edge_agent.agent.reply_streamer import SCRIPT
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
-from edge_agent.memory.facts import Facts
-from edge_agent.speech.clauses import clauses
+from edge_agent.memory.facts import FactsResponder
+from edge_agent.speech.output import Synthesiser
 from edge_agent.speech.piper import Piper
-from edge_agent.speech.whisper import Recogniser
+from edge_agent.speech.whisper import Transcriber
 
 _PREPARED_FACTS = 20  # each costs a moment at start-up
 
@@ -22,10 +22,10 @@ class Components:
     facts: Callable[[str], str | None] | None = None
 
 
-def load_recogniser(config: Config, *, model_hears: bool) -> Recogniser | None:
+def load_recogniser(config: Config, *, model_hears: bool) -> Transcriber | None:
     words = not model_hears if config.hearing.words is None else config.hearing.words
     wanted = config.hearing.enabled and words
-    return Recogniser(config.hearing, config.model.threads) if wanted else None
+    return Transcriber(config.hearing, config.model.threads) if wanted else None
 
 
 def load_voice(config: Config) -> Piper | None:
@@ -39,5 +39,5 @@ def load_voice(config: Config) -> Piper | None:
     return Piper(config.voice, phrases)
 
 
-def load_facts(config: Config) -> Facts | None:
-    return Facts(config.site) if config.site.facts else None
+def load_facts(config: Config) -> FactsResponder | None:
+    return FactsResponder(config.site) if config.site.facts else None

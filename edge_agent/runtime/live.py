@@ -12,14 +12,12 @@ import numpy as np
 from edge_agent.agent.agent import Agent
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
-from edge_agent.agent.messages import Result
-from edge_agent.agent.mouth import Mouth
+from edge_agent.agent.requests import Result
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.sighting import Sighting
-from edge_agent.lane import Lane
+from edge_agent.messages import GateResult
 from edge_agent.models.load import Model
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.foreground_pool import ForegroundPool
@@ -27,9 +25,11 @@ from edge_agent.runtime.pipeline import Pipeline, Setup
 from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import ThreadWorker
 from edge_agent.sources.source import Frame
-from edge_agent.speech.ear import Ear
 from edge_agent.speech.echo import Canceller
+from edge_agent.speech.output import SpeechOutput
 from edge_agent.speech.playout import Speaker
+from edge_agent.speech.turn_detector import TurnDetector
+from edge_agent.worker_thread import WorkerThread
 
 _INBOX, _WAITING_PIECES = 256, 200
 _PATIENCE_S = 0.1
@@ -57,13 +57,17 @@ class LiveRuntime:
         self._voicing, self._recognising = ForegroundPool("voice"), ForegroundPool("recognition")
         self._recognise = components.recognise
         self._canceller = Canceller() if config.hearing.echo_cancellation else None
-        self._ear = None
+        self._turn_detector = None
         if config.hearing.enabled and (components.recognise or model.stream.hears):
-            self._ear = Ear(config.hearing, components.recognise and self._words, self._recognising)
+            self._turn_detector = TurnDetector(
+                config.hearing, components.recognise and self._words, self._recognising
+            )
         mouth = None
         if components.voice is not None and speaker is not None:
             fault = partial(self._fault, "voice")
-            mouth = Mouth(components.voice, speaker, self._voicing, self.post, fault, stats.stages)
+            mouth = SpeechOutput(
+                components.voice, speaker, self._voicing, self.post, fault, stats.stages
+            )
         setup = Setup(model, components, config, events, stats, gated=gate is not None)
         self.worker = ThreadWorker(
             *setup.for_worker(),
@@ -76,9 +80,9 @@ class LiveRuntime:
         self._pipeline = Pipeline(setup, self.worker.submit, clock, mouth, live=True)
         self.agent: Agent = self._pipeline.agent
         self.cascade = self._pipeline.cascade
-        self._looking = Lane("gate", 1, self.fail)
-        self._hearing = Lane("hearing", _WAITING_PIECES, self.fail)
-        self.seen: tuple[Frame, Sighting | None] | None = None  # the last that reached the agent
+        self._looking = WorkerThread("gate", 1, self.fail)
+        self._hearing = WorkerThread("hearing", _WAITING_PIECES, self.fail)
+        self.seen: tuple[Frame, GateResult | None] | None = None  # the last that reached the agent
 
     def see(self, frame: Frame) -> None:
         """Any thread may call this, and the four that follow."""
@@ -105,7 +109,7 @@ class LiveRuntime:
     @property
     def in_turn(self) -> bool:
         """Whether somebody is speaking, or their words are still being made out."""
-        return self._ear is not None and self._ear.in_turn
+        return self._turn_detector is not None and self._turn_detector.in_turn
 
     @property
     def quiet(self) -> bool:
@@ -145,7 +149,7 @@ class LiveRuntime:
         sighting = self._gate.look(frame, self.agent.attention) if self._gate else None
         self.post(partial(self._take, frame, sighting))
 
-    def _take(self, frame: Frame, sighting: Sighting | None) -> None:
+    def _take(self, frame: Frame, sighting: GateResult | None) -> None:
         self._pipeline.on_frame(frame, sighting)
         if sighting is not None or self._gate is None:
             self.seen = frame, sighting
@@ -154,9 +158,9 @@ class LiveRuntime:
         near = np.nan_to_num(near)
         if self._canceller is not None and far is not None:
             near = self._canceller(near, far)
-        if self._ear is not None:
+        if self._turn_detector is not None:
             self.post(partial(self.agent.on_sound, t, near))
-            for speech in self._ear.take(t, near, self.agent.listening):
+            for speech in self._turn_detector.take(t, near, self.agent.listening):
                 self.post(partial(self.agent.on_speech, speech))
 
     def _words(self, samples: Floats) -> str:

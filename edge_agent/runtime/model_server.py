@@ -4,25 +4,25 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from edge_agent.agent.clock import Clock
-from edge_agent.agent.messages import (
+from edge_agent.agent.requests import (
+    AddAudio,
+    AddFrame,
+    AddTurn,
     Ask,
+    ClearContext,
     Done,
-    Forget,
+    Generate,
     Observe,
-    Play,
     Prepare,
     React,
     Refused,
     Request,
     Result,
-    Show,
     Stop,
-    Tell,
-    Unsay,
-    Write,
+    TruncateReply,
 )
 from edge_agent.errors import InputError
-from edge_agent.models.stream import Ended, Happening, Pause, Stream, Wrote, no_pause
+from edge_agent.models.stream import ModelOutput, Pause, ReplyEnded, Stream, Token, no_pause
 from edge_agent.observer.observer import HeadObserver, Observer, WatchObserver
 from edge_agent.observer.watches import WatchTrigger
 
@@ -60,7 +60,7 @@ class ModelServer:
         stream, work = self._stream, request.work
         if not isinstance(work, Observe | Prepare):
             self._epoch = request.epoch
-        if isinstance(work, Ask | React | Tell | Unsay | Stop):
+        if isinstance(work, Ask | React | AddTurn | TruncateReply | Stop):
             stream.stop()  # a frame just before may have drawn a reply of the model's own
         match work:
             case Observe(frame):
@@ -69,38 +69,38 @@ class ModelServer:
                 self._deliver(Result(found, request, self._clock.measured()))
             case Prepare(frame):
                 stream.prepare(frame.picture, between)
-            case Show(frame):
+            case AddFrame(frame):
                 self._pass_on(stream.see(frame.picture, cue=True), request)
-            case Play(second):
+            case AddAudio(second):
                 self._pass_on(stream.hear(second), request)
             case Ask(text):
                 self._pass_on(stream.ask(text), request)
             case React(instruction, opening, aside):
                 self._pass_on(stream.react(instruction, opening, aside), request)
-            case Tell(question, answer):
+            case AddTurn(question, answer):
                 stream.told(question, answer)
-            case Unsay(said):
+            case TruncateReply(said):
                 stream.unsay(said)
-            case Write(characters):
+            case Generate(characters):
                 return self._write(request, characters)
-            case Forget(keep_scene):
+            case ClearContext(keep_scene):
                 stream.forget(keep_scene=keep_scene)
         return None
 
     def _write(self, request: Request, characters: float) -> Request | None:
-        step = list(self._stream.write()) or [Ended()]
+        step = list(self._stream.write()) or [ReplyEnded()]
         self._pass_on(step, request)
-        characters -= sum(len(what.text) for what in step if isinstance(what, Wrote))
-        if characters > 0 and not isinstance(step[-1], Ended):
-            return replace(request, work=Write(characters))
+        characters -= sum(len(what.text) for what in step if isinstance(what, Token))
+        if characters > 0 and not isinstance(step[-1], ReplyEnded):
+            return replace(request, work=Generate(characters))
         self._deliver(Result(Done(), request, self._clock.measured()))
         return None
 
-    def _pass_on(self, happenings: Iterable[Happening], request: Request) -> None:
-        for what in happenings:
+    def _pass_on(self, outputs: Iterable[ModelOutput], request: Request) -> None:
+        for what in outputs:
             self._deliver(Result(what, request, self._clock.measured()))
 
-    def _spoke(self, what: Happening) -> None:
+    def _spoke(self, what: ModelOutput) -> None:
         """A frame's words belong to the reply that is open now, which may be newer than it is."""
         assert self._observing is not None
         self._pass_on([what], replace(self._observing, epoch=self._epoch))

@@ -6,18 +6,18 @@ from dataclasses import dataclass
 from edge_agent.agent.agent import Agent
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
-from edge_agent.agent.messages import Observe, Request, Result, Show
-from edge_agent.agent.mouth import Mouth
 from edge_agent.agent.observation import Observation
+from edge_agent.agent.requests import AddFrame, Observe, Request, Result
 from edge_agent.config import Config
-from edge_agent.gate.sighting import Sighting
-from edge_agent.memory.visit import Remembering
+from edge_agent.memory.frame_recall import FrameRecall
+from edge_agent.messages import GateResult
 from edge_agent.models.load import Model
 from edge_agent.observer.cascade import Cascade
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.source import Frame
+from edge_agent.speech.output import SpeechOutput
 
 
 @dataclass(frozen=True)
@@ -31,10 +31,10 @@ class Setup:
     stats: RunStats
     gated: bool
 
-    def for_worker(self) -> tuple[Remembering, WatchTrigger]:
+    def for_worker(self) -> tuple[FrameRecall, WatchTrigger]:
         """The parts that belong to the model's thread."""
         watches = watches_in_use(self.config, gated=self.gated)
-        stream = Remembering(self.model.stream, self.config.memory)
+        stream = FrameRecall(self.model.stream, self.config.memory)
         return stream, WatchTrigger(watches, self.model.thresholds)
 
 
@@ -46,7 +46,7 @@ class Pipeline:
         setup: Setup,
         submit: Callable[[Request], None],
         clock: Clock,
-        mouth: Mouth | None,
+        mouth: SpeechOutput | None,
         *,
         live: bool,
     ) -> None:
@@ -73,7 +73,7 @@ class Pipeline:
             live=live,
         )
 
-    def on_frame(self, frame: Frame, sighting: Sighting | None) -> None:
+    def on_frame(self, frame: Frame, sighting: GateResult | None) -> None:
         agent = self.agent
         agent.on_frame(frame, sighting)
         # A head that fired during a goodbye would cut it short, and it has no alerts to lose.
@@ -90,6 +90,6 @@ class Pipeline:
 
     def _send(self, request: Request) -> None:
         # Watches are not asked of such a frame, so only a head has seen it.
-        if self._one_stream and isinstance(request.work, Show):
+        if self._one_stream and isinstance(request.work, AddFrame):
             self.cascade.shown(max(request.t, self.agent.frames.newest_t))
         self._submit(request)

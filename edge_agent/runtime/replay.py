@@ -11,12 +11,11 @@ from pathlib import Path
 import numpy as np
 
 from edge_agent.agent.events import Events, Sink
-from edge_agent.agent.mouth import Mouth
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.sighting import Sighting
 from edge_agent.gate.tracker import Attention
+from edge_agent.messages import GateResult
 from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.runtime.clocks import VideoClock, WallClock
@@ -27,8 +26,9 @@ from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import InlineWorker
 from edge_agent.sources import player
 from edge_agent.sources.source import SLACK_S, BadSource, Frame, Source, Track
-from edge_agent.speech.ear import AtOnce, Ear
-from edge_agent.speech.playout import Speaker, taping
+from edge_agent.speech.output import SpeechOutput
+from edge_agent.speech.playout import Speaker, recording_to
+from edge_agent.speech.turn_detector import InlineExecutor, TurnDetector
 
 _FOR_EVER = float("inf")
 _SILENCE_S = 0.1
@@ -60,14 +60,16 @@ class ReplayRuntime:
         self._run, self._clock = run, clock
         components = run.components
         self._worker = InlineWorker(*run.for_worker(), clock)
-        self._ear: Ear | None = None  # made for the first sound, since most clips have none
+        self._turn_detector: TurnDetector | None = (
+            None  # made for the first sound, since most clips have none
+        )
         self._heard_until = 0.0
         mouth = None
         if components.voice is not None and run.speaker is not None:
-            mouth = Mouth(
+            mouth = SpeechOutput(
                 components.voice,
                 run.speaker,
-                AtOnce(),
+                InlineExecutor(),
                 lambda work: work(),
                 lambda message: run.events("fault", clock.now(), part="voice", message=message),
                 run.stats.stages,
@@ -93,7 +95,7 @@ class ReplayRuntime:
         except BadSource as error:
             broken = error
             run.typed.clear()
-        while self._ear is not None and self._ear.in_turn:
+        while self._turn_detector is not None and self._turn_detector.in_turn:
             self._reach(t := t + _SILENCE_S)
             self._hear(t, _SILENCE[:0])
         self._reach(_FOR_EVER)
@@ -102,14 +104,16 @@ class ReplayRuntime:
     def _hear(self, t: float, samples: Floats) -> None:
         if len(samples):
             self._agent.on_sound(t, samples)
-            self._ear = self._ear or Ear(
-                self._run.config.hearing, self._run.components.recognise, AtOnce()
+            self._turn_detector = self._turn_detector or TurnDetector(
+                self._run.config.hearing, self._run.components.recognise, InlineExecutor()
             )
-        elif self._ear is not None and self._ear.in_turn:  # the sound ended in mid-turn
+        elif (
+            self._turn_detector is not None and self._turn_detector.in_turn
+        ):  # the sound ended in mid-turn
             samples = np.zeros(round((t - self._heard_until) * SAMPLE_RATE), np.float32)
         self._heard_until = t
-        if self._ear is not None:
-            for speech in self._ear.take(t, samples, self._agent.listening):
+        if self._turn_detector is not None:
+            for speech in self._turn_detector.take(t, samples, self._agent.listening):
                 self._agent.on_speech(speech)
 
     def _reach(self, t: float) -> None:
@@ -193,7 +197,7 @@ def replay(
         gate = stack.enter_context(closing(Gate(config.gate, stats.stages))) if gated else None
         speaker = None
         if tape is not None and components.voice is not None:
-            speaker = stack.enter_context(taping(tape, components.voice.rate, clock.now))
+            speaker = stack.enter_context(recording_to(tape, components.voice.rate, clock.now))
         events.start(0.0, **model.about)
         run = _Run(
             model, components, config, events, stats, gated, source, gate, speaker, said, history
@@ -208,7 +212,7 @@ def replay(
 
 def watch_gestures(
     source: Source, config: Config, sink: Sink, stats: RunStats
-) -> Iterator[tuple[Frame, Sighting | None]]:
+) -> Iterator[tuple[Frame, GateResult | None]]:
     """The gate alone, with every detector on. Yields each frame with what was made of it."""
     events = Events(source.name, sink)
     with closing(Gate(config.gate, stats.stages)) as gate:

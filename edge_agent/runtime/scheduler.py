@@ -15,17 +15,17 @@ from collections import deque
 from dataclasses import replace
 from enum import Enum, auto
 
-from edge_agent.agent.messages import (
+from edge_agent.agent.requests import (
+    AddAudio,
+    AddFrame,
     Ask,
-    Forget,
+    ClearContext,
+    Generate,
     Observe,
-    Play,
     Prepare,
     React,
     Request,
-    Show,
     Stop,
-    Write,
 )
 from edge_agent.sources.source import Frame
 
@@ -76,22 +76,22 @@ class Scheduler:
 
     def _make_way_for(self, request: Request) -> None:
         work, waiting = request.work, self._conversation
-        if isinstance(work, Ask | React | Show):
+        if isinstance(work, Ask | React | AddFrame):
             self._early = None  # it is too late to be early
-            if isinstance(work, Show):
+            if isinstance(work, AddFrame):
                 self._drop([old for old in waiting if old is self._spare])
-        elif isinstance(work, Play):
-            sound = [old for old in waiting if isinstance(old.work, Play)]
+        elif isinstance(work, AddAudio):
+            sound = [old for old in waiting if isinstance(old.work, AddAudio)]
             self._drop(sound[: 1 - _WAITING_SOUND])
-        elif isinstance(work, Forget):
+        elif isinstance(work, ClearContext):
             # One that wipes the scene must not be lost to a later one that keeps it.
-            wipes = [old for old in waiting if old.work == Forget()]
+            wipes = [old for old in waiting if old.work == ClearContext()]
             self._conversation, self._early = deque(wipes[:1] if work.keep_scene else ()), None
         elif isinstance(work, Stop):
-            frames = [old for old in waiting if isinstance(old.work, Show)]
+            frames = [old for old in waiting if isinstance(old.work, AddFrame)]
             self._drop(frames[:-1])
             self._spare = frames[-1] if frames else None
-            replies = Ask | React | Write | Stop
+            replies = Ask | React | Generate | Stop
             kept = (old for old in self._conversation if not isinstance(old.work, replies))
             self._conversation = deque(kept)
 
@@ -110,12 +110,12 @@ class Scheduler:
     def _next_in_conversation(self, now: float) -> Request:
         request = self._conversation.popleft()
         work = request.work
-        self._let_in += isinstance(work, Show | Ask | React) and self._overdue(now)
-        if work == Forget():
+        self._let_in += isinstance(work, AddFrame | Ask | React) and self._overdue(now)
+        if work == ClearContext():
             self._encoded = None
-        elif isinstance(work, Show):
+        elif isinstance(work, AddFrame):
             if self._encoded is not None and self._encoded.t >= work.since:
-                return replace(request, work=Show(self._encoded), t=self._encoded.t)
+                return replace(request, work=AddFrame(self._encoded), t=self._encoded.t)
             # It may be a part of a frame, which can stand in for nothing.
             self._encoded = None
         return request
@@ -145,14 +145,14 @@ class Scheduler:
         if not self._conversation:
             return Verdict.WAIT if busy and not pressing else Verdict.GO_ON
         work = self._conversation[0].work
-        if isinstance(work, Show) or work == Forget():  # these need the encoder
-            wanted = isinstance(work, Show) and self._is_for(work, frame.work.frame)
+        if isinstance(work, AddFrame) or work == ClearContext():  # these need the encoder
+            wanted = isinstance(work, AddFrame) and self._is_for(work, frame.work.frame)
             return Verdict.GO_ON if wanted or pressing else Verdict.GIVE_UP
         if early and isinstance(work, Ask | React):  # this is the frame that they are about
             return Verdict.GO_ON
         return self._next_in_conversation(now)
 
-    def _is_for(self, show: Show, begun: Frame) -> bool:
+    def _is_for(self, show: AddFrame, begun: Frame) -> bool:
         """Whether finishing the frame that is `begun` is the quickest way to serve `show`."""
         ready = self._encoded is not None and self._encoded.t >= show.since
         return not ready and (begun is show.frame or begun.t >= show.since)

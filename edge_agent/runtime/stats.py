@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from edge_agent.agent.events import Event, Sink
-from edge_agent.agent.messages import Result
-from edge_agent.models.stream import Wrote
+from edge_agent.agent.requests import Result
+from edge_agent.models.stream import Token
 from edge_agent.timing import Stages
 
 _LATENCIES = {"reply": "first_token", "interrupted": "interruption", "sound": "first_sound"}
@@ -33,5 +33,5 @@ class RunStats:
         return note
 
     def note_token(self, result: Result) -> None:
-        if isinstance(result.what, Wrote) and result.what.ms is not None:
+        if isinstance(result.what, Token) and result.what.ms is not None:
             self.stages.add("token", result.what.ms)

@@ -8,7 +8,8 @@ from dataclasses import replace
 from functools import partial
 
 from edge_agent.agent.clock import Clock
-from edge_agent.agent.messages import (
+from edge_agent.agent.requests import (
+    AddFrame,
     Ask,
     Failed,
     Observe,
@@ -17,7 +18,6 @@ from edge_agent.agent.messages import (
     Refused,
     Request,
     Result,
-    Show,
 )
 from edge_agent.errors import AgentError, brief
 from edge_agent.models.stream import Stream
@@ -169,7 +169,7 @@ class ThreadWorker:
                 self._deliver(Result(what, request, self._clock.measured()))
                 time.sleep(_RETRY_S * attempt)
                 continue
-            if isinstance(request.work, Observe | Prepare | Show):
+            if isinstance(request.work, Observe | Prepare | AddFrame):
                 self.failures = 0
             if rest is not None:
                 with self._changed:

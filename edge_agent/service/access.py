@@ -66,7 +66,7 @@ def _same(given: str, token: str) -> bool:
     return hmac.compare_digest(given.encode(errors="replace"), token.encode())
 
 
-class Allowance:
+class RateLimiter:
     """So many at once, and so many more each second."""
 
     def __init__(self, burst: int, rate_hz: float, now: Callable[[], float]) -> None:

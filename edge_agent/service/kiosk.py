@@ -18,9 +18,9 @@ from edge_agent.profiling.sensors import temperature
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
 from edge_agent.runtime.live import LiveRuntime
-from edge_agent.service.outlets import Outlets
+from edge_agent.service.dispatcher import EventDispatcher
+from edge_agent.service.health import HealthMonitor
 from edge_agent.service.page import Page
-from edge_agent.service.vitals import Vitals
 from edge_agent.sources.camera import Camera, LoopedFile, Outputs
 from edge_agent.sources.source import Frame
 from edge_agent.speech.card import SoundCard
@@ -31,7 +31,7 @@ _CLOSING_S = 1.5
 
 
 @dataclass
-class Surroundings:
+class ProcessState:
     """What outlasts a change of configuration."""
 
     clock: WallClock
@@ -49,12 +49,12 @@ class Kiosk:
         model: Model,
         camera: Camera | LoopedFile,
         page: Page,
-        around: Surroundings,
+        around: ProcessState,
     ) -> None:
         self._status, self._around, self._clock = page.status, around, around.clock
         self._checked_at = self._measured_at = -float("inf")
         self._faults: dict[str, str | None] = {}  # that came before there was anybody to tell
-        self._trouble: Callable[[str, str | None], None] = self._faults.__setitem__
+        self._set_fault: Callable[[str, str | None], None] = self._faults.__setitem__
         with ExitStack() as self._stack:
             self._start(config, model, camera, page)
             self._stack = self._stack.pop_all()
@@ -68,7 +68,7 @@ class Kiosk:
         )
         if hears and not (around.mute or camera.has_sound):
             names["microphone"] = config.hearing.microphone
-        card = SoundCard(names, lambda part, message: self._trouble(part, message))
+        card = SoundCard(names, lambda part, message: self._set_fault(part, message))
         stack.callback(card.close)
         card.open()
         gate = Gate(config.gate, status.stats.stages)
@@ -79,15 +79,15 @@ class Kiosk:
             clock.restart(first)
         around.started = True
 
-        outlets = Outlets(config, camera.name, clock.now, status, page, around.sinks)
+        outlets = EventDispatcher(config, camera.name, clock.now, status, page, around.sinks)
         stack.callback(lambda: self._ended(outlets.close()))
         about = {"page": page.url, "zone": config.gate.zone, "ignore": config.gate.ignore}
         outlets.events.start(clock.now() if status.greeting() else 0, **model.about, **about)
-        self._trouble = outlets.trouble
+        self._set_fault = outlets.set_fault
         for part in status.health()["faults"]:
             self._faults.setdefault(part, None)
         for part, message in self._faults.items():
-            outlets.trouble(part, message)
+            outlets.set_fault(part, message)
         model.stream.reset()
         live = self._live = LiveRuntime(
             model,
@@ -101,14 +101,14 @@ class Kiosk:
             resilient=True,
         )
         stack.callback(lambda: self._ended(live.close(_CLOSING_S)))
-        self._vitals = Vitals(config.service, live, outlets.trouble)
-        self._vitals.frame_t = clock.now()
+        self._health = HealthMonitor(config.service, live, outlets.set_fault)
+        self._health.frame_t = clock.now()
         status.title, status.thresholds = config.page.title, _thresholds(config, model)
         status.can_hear = "microphone" in names or (hears and camera.has_sound)
         status.can_speak = components.voice is not None
 
-        trouble = partial(outlets.trouble, "camera")
-        outputs = Outputs(clock.start, self._see, live.hear, SAMPLE_RATE, trouble)
+        set_fault = partial(outlets.set_fault, "camera")
+        outputs = Outputs(clock.start, self._see, live.hear, SAMPLE_RATE, set_fault)
         self._spawn("camera", partial(camera.run, outputs), camera.stop)
         if names:
             listen = partial(
@@ -135,7 +135,7 @@ class Kiosk:
             except InputError:
                 raise
             except AgentError as error:
-                self._trouble(part, f"{error} (going on with typed questions and captions)")
+                self._set_fault(part, f"{error} (going on with typed questions and captions)")
         return components
 
     def _spawn(self, name: str, run: Callable[[], None], stop: Callable[[], None]) -> None:
@@ -158,11 +158,11 @@ class Kiosk:
         self._around.stuck |= not ended
 
     def _see(self, frame: Frame) -> None:
-        self._vitals.frame_t = frame.t
+        self._health.frame_t = frame.t
         self._live.see(frame)
 
     def report(self, part: str, message: str | None) -> None:
-        self._trouble(part, message)
+        self._set_fault(part, message)
 
     def step(self) -> bool:
         """Returns True a few times a second while frames, gate and model are making progress."""
@@ -175,9 +175,9 @@ class Kiosk:
         self._checked_at = now
         if now - self._measured_at >= _THERMOMETER_S:
             self._measured_at, status.celsius = now, self._around.thermometer()
-            self._vitals.cool(status.celsius)
-            status.pace = self._vitals.pace
-        stalled = self._vitals.stalled(self._clock.now())
+            self._health.cool(status.celsius)
+            status.pace = self._health.pace
+        stalled = self._health.stalled(self._clock.now())
         status.checked(stalled if live.seen or stalled else None)
         return live.seen is not None and not stalled
 

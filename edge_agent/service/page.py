@@ -19,7 +19,7 @@ from edge_agent.agent.events import Event
 from edge_agent.config import LONGEST_TEXT
 from edge_agent.config.kiosk import PageConfig
 from edge_agent.errors import AgentError, brief
-from edge_agent.service.access import Access, Allowance, Refusal
+from edge_agent.service.access import Access, RateLimiter, Refusal
 from edge_agent.service.metrics import metrics
 from edge_agent.service.status import Status
 from edge_agent.sources.source import Frame
@@ -63,7 +63,7 @@ class Page(ThreadingTCPServer):
             ) from error
         self.status, self.access = status, Access(config)
         self.say: Callable[[str], None] | None = None
-        self.allowance = Allowance(SAY_BURST, SAY_HZ, time.monotonic)
+        self.rate_limiter = RateLimiter(SAY_BURST, SAY_HZ, time.monotonic)
         self.lock = threading.Lock()
         self.listeners: set[queue.Queue[Event]] = set()
         self._clients: set[socket.socket] = set()
@@ -174,7 +174,7 @@ class _Handler(BaseHTTPRequestHandler):
             raise Refusal(404, "there is nothing to POST to here; try /say")
         text = self._text()
         with self.server.lock:
-            if not self.server.allowance.take():
+            if not self.server.rate_limiter.take():
                 raise Refusal(429, f"the limit is {SAY_HZ} texts a second; wait a moment")
         if (say := self.server.say) is None:
             raise Refusal(503, "the kiosk is starting; try again")

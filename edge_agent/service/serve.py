@@ -11,7 +11,7 @@ from edge_agent.config.kiosk import PageConfig
 from edge_agent.errors import AgentError, InputError
 from edge_agent.models.load import Model, load_model
 from edge_agent.progress import note
-from edge_agent.service.kiosk import Kiosk, Surroundings
+from edge_agent.service.kiosk import Kiosk, ProcessState
 from edge_agent.service.notify import Notifier
 from edge_agent.service.page import Page
 from edge_agent.service.signals import Signals
@@ -44,7 +44,7 @@ class Service:
     def __init__(
         self,
         read_config: Callable[[], Config],
-        around: Surroundings,
+        around: ProcessState,
         signals: Signals,
         announce: Callable[[Page, Config], None],
     ) -> None:
@@ -98,7 +98,7 @@ class Service:
         except AgentError as error:
             problem = f"{error} (keeping the configuration from before)"
         kiosk = self._kiosk or self._start(old)
-        self._status.trouble("config", None)  # each attempt gets its answer
+        self._status.set_fault("config", None)  # each attempt gets its answer
         kiosk.report("config", problem)
         return old, kiosk
 

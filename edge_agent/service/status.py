@@ -6,7 +6,7 @@ from collections import Counter, deque
 from typing import Any
 
 from edge_agent.agent.events import Event
-from edge_agent.gate.sighting import Sighting
+from edge_agent.messages import GateResult
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.source import Frame
 
@@ -22,7 +22,7 @@ class Status:
         self._lock = threading.Lock()
         self.stats = RunStats()
         self.title = ""
-        self.seen: tuple[Frame, Sighting | None] | None = None
+        self.seen: tuple[Frame, GateResult | None] | None = None
         self.said: str | None = None
         self.hearing = self.can_hear = self.can_speak = False
         self.thresholds: dict[str, float] = {}
@@ -53,7 +53,7 @@ class Status:
                 self._caption = ""
                 self._latest = {k: v for k, v in self._latest.items() if k in ("start", "state")}
 
-    def trouble(self, part: str, message: str | None) -> bool:
+    def set_fault(self, part: str, message: str | None) -> bool:
         """Notes a fault that lasts, or its end. Returns whether that is news."""
         with self._lock:
             before = self._faults.pop(part, None)

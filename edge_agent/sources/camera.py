@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 from edge_agent.arrays import Floats, Picture
-from edge_agent.child import Gone
+from edge_agent.child import ChildProcessLost
 from edge_agent.config.kiosk import CameraConfig
 from edge_agent.errors import AgentError, InputError
 from edge_agent.sources import player
@@ -31,7 +31,7 @@ def without_secrets(text: str) -> str:
 
 
 @dataclass(frozen=True)
-class Patience:
+class CameraTimeouts:
     """In seconds."""
 
     first_frame: float = 15
@@ -49,18 +49,18 @@ class Outputs:
     see: Callable[[Frame], None]
     hear: Callable[[float, Floats], None]
     rate: int
-    trouble: Callable[[str | None], None]  # None when it is over
+    set_fault: Callable[[str | None], None]  # None when it is over
 
 
 class Camera:
     has_sound = False
 
     def __init__(
-        self, config: CameraConfig, patience: Patience | None = None, dev: Path = Path("/dev")
+        self, config: CameraConfig, patience: CameraTimeouts | None = None, dev: Path = Path("/dev")
     ) -> None:
         spec = config.source
         self.name = without_secrets(spec)
-        self._config, self._patience = config, patience or Patience()
+        self._config, self._patience = config, patience or CameraTimeouts()
         self._connect: Callable[[], Feed]
         self._noisy = True  # a real sensor never gives the same picture twice
         if spec.lower().startswith(("rtsp://", "rtsps://")):
@@ -89,7 +89,7 @@ class Camera:
         feed = self._feed = self._feed or self._connect()
         try:
             stamp, picture = feed.read(timeout)
-        except Gone as error:
+        except ChildProcessLost as error:
             why = without_secrets(feed.why() or str(error)).rstrip(".")[:200]
             self.close()
             raise AgentError(
@@ -116,12 +116,12 @@ class Camera:
             except (AgentError, OSError) as error:
                 self.close()
                 if not self._stop.is_set():
-                    outputs.trouble(str(error))
+                    outputs.set_fault(str(error))
                 self._stop.wait(wait)
                 wait = min(2 * wait, patience.longest_retry)
                 continue
             wait, t = patience.first_retry, max(stamp - outputs.start, t + _LEAST_STEP_S)
-            outputs.trouble(None)
+            outputs.set_fault(None)
             outputs.see(Frame(t, partial(as_mounted, picture, self._config)))
 
     def stop(self) -> None:
@@ -149,7 +149,7 @@ class LoopedFile:
             return time.monotonic() - outputs.start
 
         def see(frame: Frame) -> None:
-            outputs.trouble(None)
+            outputs.set_fault(None)
             outputs.see(frame.changed(partial(as_mounted, camera=self._config)))
 
         hear, start = outputs.hear if self.has_sound else None, now()
@@ -158,7 +158,7 @@ class LoopedFile:
             try:
                 start = player.play(self._clip, start, now, self._stop, see, hear, outputs.rate)
             except InputError as error:
-                outputs.trouble(str(error))
+                outputs.set_fault(str(error))
                 self._stop.wait(1)
                 start = now()
             start = max(start, now() - _OLDEST_S)

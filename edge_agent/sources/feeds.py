@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from edge_agent.arrays import Picture
-from edge_agent.child import Child, Gone
+from edge_agent.child import Child, ChildProcessLost
 from edge_agent.config.kiosk import LONGEST_SIDE, CameraConfig
 from edge_agent.errors import AgentError, InputError
 from edge_agent.sources.capture_child import HEADER
@@ -104,7 +104,7 @@ class Pipeline:
         stride = (width * 3 + 3) // 4 * 4  # GStreamer pads each row
         rows = np.frombuffer(self.child.read(height * stride, timeout), np.uint8)
         if self._announced() != self._size:  # raw frames do not say where the new size begins
-            raise Gone("its resolution changed")
+            raise ChildProcessLost("its resolution changed")
         return time.monotonic(), rows.reshape(height, -1)[:, : width * 3].reshape(height, width, 3)
 
     def why(self) -> str:

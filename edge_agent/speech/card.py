@@ -48,10 +48,10 @@ class _Reference:
 
 class SoundCard:
     def __init__(
-        self, names: Mapping[Part, str], trouble: Callable[[Part, str | None], None]
+        self, names: Mapping[Part, str], set_fault: Callable[[Part, str | None], None]
     ) -> None:
         """`names` has the parts that are wanted. `trouble` is given None when one works again."""
-        self._names, self._trouble = names, trouble
+        self._names, self._set_fault = names, set_fault
         self._streams: dict[Part, Any] = {}
         self._called_at: dict[Part, float] = {}
         self._playout, self._reference = Playout(), _Reference()
@@ -71,9 +71,9 @@ class SoundCard:
             callback = self._recording if part == "microphone" else self._playing
             try:
                 self._streams[part] = open_stream(part, name, callback)
-                self._trouble(part, None)
+                self._set_fault(part, None)
             except AgentError as error:
-                self._trouble(part, f"{error} (going on with {_WITHOUT[part]})")
+                self._set_fault(part, f"{error} (going on with {_WITHOUT[part]})")
 
     def run(self, hear: Callable[[Floats, Floats], None], in_use: Callable[[], bool]) -> None:
         """Until `stop`. `hear` gets the microphone's and the loudspeaker's samples, at 16 kHz."""
@@ -84,7 +84,7 @@ class SoundCard:
                 if not stream.active or now - self._called_at[part] > _SILENT_S:
                     self._close(part)
                     lost = f"the {part} has stopped; plug it in again"
-                    self._trouble(part, f"{lost} (going on with {_WITHOUT[part]})")
+                    self._set_fault(part, f"{lost} (going on with {_WITHOUT[part]})")
             if len(self._streams) == len(self._names):
                 wait, tried_at = _FIRST_RETRY_S, now
             elif now - tried_at >= wait and not (self._streams and in_use()):

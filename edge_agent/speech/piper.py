@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 from edge_agent.arrays import Floats
-from edge_agent.child import Child, Gone
+from edge_agent.child import Child, ChildProcessLost
 from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.errors import AgentError, InputError, brief
 from edge_agent.export import hub
@@ -73,7 +73,7 @@ class Piper:
             child.send(json.dumps(_UNSPOKEN.sub(" ", text)))
             size = int.from_bytes(child.read(4, _PATIENCE_S), "little")
             samples = np.frombuffer(child.read(size, _PATIENCE_S), np.float32)
-        except Gone as error:
+        except ChildProcessLost as error:
             self.close()
             raise AgentError(
                 f"the voice's process failed ({child.last_line[:100] or error}); "

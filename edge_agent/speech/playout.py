@@ -53,7 +53,7 @@ class Playout:
         return out
 
 
-class Tape:
+class WavOutput:
     """Records what a loudspeaker would have played, at the voice's own rate."""
 
     def __init__(self, file: wave.Wave_write, now: Callable[[], float]) -> None:
@@ -76,8 +76,8 @@ class Tape:
 
 
 @contextmanager
-def taping(path: Path, rate: int, now: Callable[[], float]) -> Iterator[Tape]:
+def recording_to(path: Path, rate: int, now: Callable[[], float]) -> Iterator[WavOutput]:
     with new_file(path) as draft, draft.open("wb") as raw, wave.open(raw, "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
-        yield (tape := Tape(file, now))
+        yield (tape := WavOutput(file, now))
         tape.catch_up()

@@ -88,7 +88,7 @@ def prepare(name: str) -> tuple[Path, Manifest]:
     return folder, manifest
 
 
-class Recogniser:
+class Transcriber:
     def __init__(self, config: HearingConfig, threads: int = 1) -> None:
         folder, manifest = prepare(config.model)
         self._shape, self._rules = manifest.shape, manifest.generation

@@ -5,9 +5,9 @@ from functools import partial
 import numpy as np
 
 from edge_agent.config import Config
-from edge_agent.gate.sighting import Gesture, Sighting
+from edge_agent.messages import GateResult, Gesture
 from edge_agent.models.load import Model
-from edge_agent.models.stream import Ended, Saw, Wrote
+from edge_agent.models.stream import FrameScores, ReplyEnded, Token
 from edge_agent.runtime import replay as player
 from edge_agent.sources.source import Frame
 
@@ -37,7 +37,7 @@ class ScriptedStream:
         self.memory.append(t)
         if cue:
             self.shape = picture.shape
-        yield Saw({name: self.scores(name, t) for name, _ in watches}, {"encoder": 1.0})
+        yield FrameScores({name: self.scores(name, t) for name, _ in watches}, {"encoder": 1.0})
 
     def ask(self, text, opening="", aside=False):
         assert self.words is None
@@ -52,10 +52,10 @@ class ScriptedStream:
 
     def write(self):
         if self.words:
-            yield Wrote(self.words.pop(0))
+            yield Token(self.words.pop(0))
         elif self.words is not None:
             self.words = None
-            yield Ended()
+            yield ReplyEnded()
 
     def stop(self):
         self.words = None
@@ -97,7 +97,7 @@ class Scene:
     def look(self, frame, attention):
         now = [kind for t, kind in self.gestures if round(t * 10) == round(frame.t * 10)]
         signs = {name: sign(frame.t) for name, sign in self.signs.items()}
-        return Sighting(
+        return GateResult(
             self.present(frame.t), tuple(Gesture(kind, frame.t - 1) for kind in now), **signs
         )
 

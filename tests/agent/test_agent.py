@@ -3,16 +3,16 @@ import random
 import pytest
 
 from edge_agent.agent.events import Events
-from edge_agent.agent.mouth import Mouth
 from edge_agent.config import Config
-from edge_agent.gate.sighting import Gesture, Sighting
+from edge_agent.messages import GateResult, Gesture
 from edge_agent.models.load import Model
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.pipeline import Pipeline, Setup
 from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import InlineWorker
-from edge_agent.speech.ear import AtOnce, Speech
+from edge_agent.speech.output import SpeechOutput
+from edge_agent.speech.turn_detector import InlineExecutor, Speech
 from edge_agent.timing import Stages
 from tests.agent.stage import LONG, Scene, ScriptedStream, play
 from tests.support import of_type
@@ -143,7 +143,7 @@ def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
         hush = staticmethod(queued.clear)
 
     late = []  # clauses come back at any later moment
-    mouth = Mouth(Throat(), Throat(), AtOnce(), late.append, pytest.fail, Stages())
+    mouth = SpeechOutput(Throat(), Throat(), InlineExecutor(), late.append, pytest.fail, Stages())
     fall = chance.uniform(0, 50)
     stream = ScriptedStream(scores=lambda name, t: float(fall < t < fall + 2))
     sink = Events("test", events.append)
@@ -156,7 +156,7 @@ def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
         choices = ["wave", "stop_palm", "thumb_up", "long", "Mm-hm", "Stop", "Goodbye", ""]
         act = chance.choice(choices) if t < 40 and chance.random() < 0.08 else None
         gestures = (Gesture(act, t - 1),) if act in choices[:3] else ()
-        pipeline.on_frame(frame, Sighting(t < 40, gestures, moving=t < 40, stooping=True))
+        pipeline.on_frame(frame, GateResult(t < 40, gestures, moving=t < 40, stooping=True))
         if act == "stop_palm":
             assert agent.state != "speaking" and all(end <= t + 1e-6 for _, end in queued)
         elif act in choices[3:]:

@@ -4,7 +4,7 @@ import pytest
 
 from edge_agent.config import SHIPPED_WATCHES, Config
 from edge_agent.errors import InputError
-from edge_agent.gate.sighting import Pointing
+from edge_agent.messages import Pointing
 from tests.agent.stage import LONG, Scene, ScriptedStream, during, play
 from tests.support import of_type
 

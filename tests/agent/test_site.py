@@ -7,9 +7,9 @@ from benchmarks.site_questions import MODEL, MUSEUM, SILENT
 from edge_agent.agent.frame_selector import FrameSelector
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.landmarks import Body, Landmarks
-from edge_agent.gate.sighting import Sighting
 from edge_agent.gate.tracker import Attention
+from edge_agent.landmarks import Body, Landmarks
+from edge_agent.messages import GateResult
 from edge_agent.runtime.components import Components, load_facts
 from edge_agent.sources.sample import Sample
 from edge_agent.sources.source import Frame
@@ -59,10 +59,10 @@ def test_a_fact_is_said_word_for_word_and_the_persona_is_given_once_a_visit(monk
 def test_only_a_visitor_in_the_zone_counts(gate, waves):
     gate = Gate(Config.model_validate({"gate": gate}).gate, Stages())
     frames = (frame for frame, _ in zip(Sample().frames(), range(42), strict=False))
-    sightings = [gate.look(frame, Attention.ASLEEP) for frame in frames]
+    results = [gate.look(frame, Attention.ASLEEP) for frame in frames]
     gate.close()
-    assert sum(len(sighting.gestures) for sighting in sightings) == waves
-    assert any(s.landmarks and s.landmarks.facing for s in sightings) == bool(waves)
+    assert sum(len(sighting.gestures) for sighting in results) == waves
+    assert any(s.landmarks and s.landmarks.facing for s in results) == bool(waves)
 
 
 def test_the_crop_follows_the_visitor_and_the_model_does_not_see_what_is_ignored():
@@ -71,7 +71,7 @@ def test_the_crop_follows_the_visitor_and_the_model_does_not_see_what_is_ignored
 
     def left_edge(x):
         body = Body(np.tile([x, 0.5, 1], (33, 1)))
-        seen = eyes.take(Frame(0, lambda: picture), Sighting(True, landmarks=Landmarks(0, body)))
+        seen = eyes.take(Frame(0, lambda: picture), GateResult(True, landmarks=Landmarks(0, body)))
         assert seen.picture.shape == (100, 100, 3) and (seen.picture[:10] == 128).all()
         return seen.picture[50, 0, 0]
 

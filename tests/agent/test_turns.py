@@ -6,19 +6,19 @@ import numpy as np
 import pytest
 
 from benchmarks.visits import track
-from edge_agent.agent import overheard
+from edge_agent.agent import speech_intents
 from edge_agent.agent.events import Events
 from edge_agent.config import Config
-from edge_agent.gate.landmarks import Head, Landmarks
+from edge_agent.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
 from edge_agent.runtime import live as live_module
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.runtime.stats import RunStats
-from edge_agent.speech.ear import AtOnce
 from edge_agent.speech.playout import Playout
 from edge_agent.speech.resample import resample
+from edge_agent.speech.turn_detector import InlineExecutor
 from tests.agent.stage import Scene, ScriptedStream
 from tests.support import eventually, of_type
 
@@ -27,7 +27,7 @@ ANSWER = "The museum opens at nine, and closes at five. Our newest gallery is up
 QUESTION = "When does the museum open?"
 
 
-class NoThread(AtOnce):
+class NoThread(InlineExecutor):
     busy = False
 
 
@@ -132,8 +132,8 @@ def test_the_voice_starts_at_the_first_clause(talk, visitor):
 
 @pytest.mark.parametrize("text", ["Mm-hmm.", "Mm-hm", "Uh-huh.", "Hmm.", "Yeah, right.", "Mhm"])
 def test_backchannels(text):
-    assert overheard.is_backchannel(text, over_voice=True)
-    assert not overheard.is_backchannel(f"{text} But where?", over_voice=True)
+    assert speech_intents.is_backchannel(text, over_voice=True)
+    assert not speech_intents.is_backchannel(f"{text} But where?", over_voice=True)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +147,7 @@ def test_backchannels(text):
     ],
 )
 def test_the_agents_own_words_are_taken_out(heard, left):
-    assert overheard.without_echo(heard, ANSWER) == left
+    assert speech_intents.without_echo(heard, ANSWER) == left
 
 
 def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
@@ -164,4 +164,4 @@ def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
 def test_a_request_for_silence_may_be_polite_or_misheard_but_is_no_question():
     stops = ["Peace and stop talking.", "Could you please be quiet?", "Oh, shut up now."]
     others = ["Why did you stop talking?", "Don't stop talking.", "Where is the bus stop?"]
-    assert [text for text in stops + others if overheard.is_stop(text)] == stops
+    assert [text for text in stops + others if speech_intents.is_stop(text)] == stops

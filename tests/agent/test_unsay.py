@@ -5,8 +5,8 @@ import pytest
 
 from edge_agent.config import ModelConfig
 from edge_agent.errors import AgentError
-from edge_agent.models.guard import Varying
 from edge_agent.models.load import open_model
+from edge_agent.models.stuck_encoder import StuckEncoderCheck
 from tests.support import finish, noise, tiny_picture
 
 A, B = noise(2)
@@ -56,11 +56,11 @@ def test_vispeak_forgets_the_unsaid_words_and_answers_the_next_question(vispeak)
 
 def test_an_encoder_that_gives_one_result_for_every_picture_is_noticed():
     pictures = [picture.astype(np.float32) for picture in noise(5)]
-    check, same = Varying(), np.arange(4, dtype=np.float32)
+    check, same = StuckEncoderCheck(), np.arange(4, dtype=np.float32)
     for _ in range(9):
         check(pictures[0], same)  # a still scene is no fault
     with pytest.raises(AgentError, match="one result for every picture"):
         for picture in pictures:
             check(picture, same)
     with pytest.raises(AgentError, match="one result"):
-        Varying()(pictures[0], np.zeros(4, np.float32))
+        StuckEncoderCheck()(pictures[0], np.zeros(4, np.float32))

@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from edge_agent.config import GateConfig
-from edge_agent.gate.landmarks import Body, Hand, Head, Landmarks
-from edge_agent.gate.recogniser import Recogniser
+from edge_agent.gate.recogniser import GestureRecogniser
+from edge_agent.landmarks import Body, Hand, Head, Landmarks
 
 BESIDE = (0.36, 0.45)  # where a raised right hand's wrist is
 _KNUCKLES = ((0.3, 0.97), (0.05, 1), (-0.17, 0.95), (-0.38, 0.85))
@@ -57,9 +57,9 @@ def ramp(t, start, end):
     return min(1, max(0, (t - start) / (end - start)))
 
 
-def sightings(pose, seconds, *, rate=15, scale=1.0, mirrored=False, stretch=1.0, seed=0):
+def results(pose, seconds, *, rate=15, scale=1.0, mirrored=False, stretch=1.0, seed=0):
     """`pose` gives the parts in view at a time. Each point also gets some jitter."""
-    random, recogniser = np.random.default_rng(seed), Recogniser(GateConfig())
+    random, recogniser = np.random.default_rng(seed), GestureRecogniser(GateConfig())
     factor = np.array([-scale if mirrored else scale, scale])
 
     def placed(points, jitter):
@@ -97,7 +97,5 @@ def sightings(pose, seconds, *, rate=15, scale=1.0, mirrored=False, stretch=1.0,
 
 def gestures(pose, seconds, **options):
     return [
-        (g.kind, t)
-        for t, sighting in sightings(pose, seconds, **options)
-        for g in sighting.gestures
+        (g.kind, t) for t, sighting in results(pose, seconds, **options) for g in sighting.gestures
     ]

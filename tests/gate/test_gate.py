@@ -40,8 +40,8 @@ def look(gate, draw, start, end, attention=Attention.ASLEEP):
     return [gate.look(Frame(t, lambda t=t: draw(t)), attention) for t in times]
 
 
-def kinds(sightings):
-    return [gesture.kind for sighting in sightings for gesture in sighting.gestures]
+def kinds(results):
+    return [gesture.kind for sighting in results for gesture in sighting.gestures]
 
 
 def waving(t):
@@ -55,8 +55,8 @@ def pair(left, right):
 def test_a_still_empty_scene_costs_only_the_motion_check(gate):
     look(gate, lambda t: figure.room(), 0, 1.5)
     gate.calls.clear()
-    sightings = look(gate, lambda t: figure.room(), 1.5, 10)
-    assert not gate.calls and not any(s.somebody or s.moving for s in sightings)
+    results = look(gate, lambda t: figure.room(), 1.5, 10)
+    assert not gate.calls and not any(s.somebody or s.moving for s in results)
 
 
 def test_asleep_an_idle_visitor_costs_a_few_glances_and_no_face(gate):
@@ -125,5 +125,5 @@ def test_real_footage(cli, footage, clip, expected):
 
 def test_furniture_is_nobody(gate, footage):
     frames = Clip(str(footage / "negative/intel-visitors-3.mp4")).frames()
-    sightings = [gate.look(frame, Attention.ASLEEP) for frame in frames if frame.t > 44]
-    assert kinds(sightings) == [] and not sightings[-1].somebody
+    results = [gate.look(frame, Attention.ASLEEP) for frame in frames if frame.t > 44]
+    assert kinds(results) == [] and not results[-1].somebody

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from edge_agent.gate.sighting import Pointing
-from tests.gate.puppet import body, gestures, hand, head, ramp, sightings, swing
+from edge_agent.messages import Pointing
+from tests.gate.puppet import body, gestures, hand, head, ramp, results, swing
 
 
 def held(*parts):
@@ -154,13 +154,13 @@ def test_a_long_wave_is_one_and_a_second_after_a_rest_is_another():
 
 @pytest.mark.parametrize(("seconds", "dropped"), [(0.7, True), (4, False)])
 def test_only_a_sudden_drop_is_noticed(seconds, dropped):
-    seen = sightings(lambda t: [body(sink=0.6 * ramp(t, 1, 1 + seconds))], 6)
+    seen = results(lambda t: [body(sink=0.6 * ramp(t, 1, 1 + seconds))], 6)
     assert any(sighting.dropped for _, sighting in seen) == dropped
 
 
 @pytest.mark.parametrize("angle", [-90, -50, 60, 130])
 def test_a_point_says_where(angle):
-    (_, sighting), *_ = sightings(lambda t: [hand("1000", "tucked", angle=angle)], 1)
+    (_, sighting), *_ = results(lambda t: [hand("1000", "tucked", angle=angle)], 1)
     expected = np.sin(np.radians(angle)), -np.cos(np.radians(angle))
     assert sighting.pointing.direction == pytest.approx(expected, abs=0.05)
 

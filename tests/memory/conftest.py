@@ -1,3 +1,3 @@
-from tests.bench.conftest import embedder, own_caches
+from tests.evaluation.conftest import embedder, own_caches
 
 __all__ = ["embedder", "own_caches"]

@@ -10,7 +10,7 @@ from edge_agent.config import ModelConfig
 from edge_agent.config.memory import MemoryConfig
 from edge_agent.memory import search
 from edge_agent.memory.keyframes import Moment, to_jpeg
-from edge_agent.memory.recording import Archivist
+from edge_agent.memory.recording import RecordingIndexer
 from edge_agent.models.load import open_model
 from tests.support import tiny_picture, write_clip
 
@@ -119,8 +119,8 @@ def test_the_model_can_overrule_the_search(smol, embedder):
                 yield replace(saw, scores={"shown": 0.9 if picture[120, 160, 0] > 200 else 0.2})
 
     stream = open_model(smol(), ModelConfig()).stream
-    archivist = Archivist(KnowsRed(), smol(), MemoryConfig())
+    indexer = RecordingIndexer(KnowsRed(), smol(), MemoryConfig())
     moments = [Moment(t, to_jpeg(tiny_picture("red", t))) for t in (0, 1, 2, 5)]
-    cited, evidence = archivist.sift(search.Found(moments, True), "Where is the red square?")
+    cited, evidence = indexer.sift(search.Found(moments, True), "Where is the red square?")
     assert [m.t for m in cited] == [5, 0, 1, 2] and evidence == cited[: len(evidence)] != cited
-    assert archivist.sift(search.Found(moments), "What happens?") == (moments, moments)
+    assert indexer.sift(search.Found(moments), "What happens?") == (moments, moments)

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from edge_agent.models.text import Draft, Vocabulary
+from edge_agent.models.text import Detokeniser, Vocabulary
 from edge_agent.models.vispeak.tokens import RESERVED
 from tests.support import CONTROL, TINY
 
@@ -33,6 +33,6 @@ def test_bytes_that_are_not_text_do_no_harm(case):
 
 
 def test_a_draft_gives_whole_characters(case):
-    draft = Draft(case[0])
+    draft = Detokeniser(case[0])
     pieces = [draft.add(token) for token in case[0].encode(" 你好 👋 café")]
     assert "".join(pieces) == "你好 👋 café"

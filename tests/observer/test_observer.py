@@ -1,7 +1,7 @@
 import pytest
 
 from edge_agent.config import Config
-from edge_agent.models.stream import Saw
+from edge_agent.models.stream import FrameScores
 from edge_agent.observer.observer import WatchObserver
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
 from tests.agent.stage import Scene, ScriptedStream, during, play
@@ -17,7 +17,7 @@ class TwoStages:
 
     def see(self, picture, *, watches, exact, between):
         self.looks.append(exact)
-        yield Saw(
+        yield FrameScores(
             {"fall": self.scores[exact]},
             {"encoder": 10.0 if exact else 1.0},
             drift=self.drift * (not exact),

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 
 from edge_agent.agent.events import Events
-from edge_agent.agent.messages import Observe, Request, Write
 from edge_agent.agent.observation import Observation
+from edge_agent.agent.requests import Generate, Observe, Request
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
-from edge_agent.gate.landmarks import Head, Landmarks
+from edge_agent.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
 from edge_agent.observer.watches import WatchTrigger
 from edge_agent.runtime import workers
@@ -19,7 +19,7 @@ from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.runtime.stats import RunStats
-from edge_agent.speech.ear import Speech
+from edge_agent.speech.turn_detector import Speech
 from tests.agent.stage import Scene, ScriptedStream
 from tests.support import eventually, of_type
 
@@ -173,7 +173,7 @@ def test_an_overdue_frame_gives_a_reply_as_long_as_its_last_stage_took(stage_s):
     worker = workers.ThreadWorker(stream, WatchTrigger({}, {}), clock, results.append, **hooks)
     worker.submit(Request(Observe(FRAMES[0]), 0, 0))
     assert stream.entered.wait(30)
-    worker.submit(Request(Write(1000), 0, 0))
+    worker.submit(Request(Generate(1000), 0, 0))
     clock.advance(stage_s)
     stream.free.set()
     eventually(lambda: worker.idle)

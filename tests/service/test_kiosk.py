@@ -16,7 +16,7 @@ from edge_agent.models.load import Model, open_model
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.service import kiosk as kiosk_module
 from edge_agent.service import serve
-from edge_agent.service.kiosk import Kiosk, Surroundings
+from edge_agent.service.kiosk import Kiosk, ProcessState
 from edge_agent.service.page import Page
 from edge_agent.service.status import Status
 from edge_agent.sources.camera import find_camera
@@ -30,7 +30,7 @@ class Rig:
         config = Config.model_validate({"camera": {"source": STILL}, "page": {"port": 0}, **keys})
         self.events, self.status = [], Status()
         self.page = stack.enter_context(closing(Page(config.page, self.status)))
-        self.around = Surroundings(WallClock(), [("events", self.events.append)], **around)
+        self.around = ProcessState(WallClock(), [("events", self.events.append)], **around)
         kiosk = Kiosk(config, model, find_camera(config.camera), self.page, self.around)
         self.kiosk = stack.enter_context(closing(kiosk))
 

@@ -8,8 +8,8 @@ import pytest
 
 from edge_agent.agent.events import Events
 from edge_agent.config.kiosk import PageConfig
-from edge_agent.gate.sighting import Sighting
-from edge_agent.service.access import Allowance
+from edge_agent.messages import GateResult
+from edge_agent.service.access import RateLimiter
 from edge_agent.service.logs import CappedLog
 from edge_agent.service.page import MOST_CLIENTS, Page
 from edge_agent.service.status import Status
@@ -34,7 +34,7 @@ def serve(tmp_path, monkeypatch):
             page.emit = Events("camera", lambda event: (status(event), page(event)))
             page.emit.start(model="<b>model</b>")
             page.emit("state", 0, state="listening")
-            status.seen = next(Sample().frames()), Sighting(True)
+            status.seen = next(Sample().frames()), GateResult(True)
             status.checked([])
             return page
 
@@ -108,7 +108,7 @@ def test_limits_on_what_is_said(serve, body, status):
 
 def test_the_rate_of_requests_is_limited(serve):
     page, now = serve(), [0]
-    page.allowance = Allowance(10, 2, lambda: now[0])
+    page.rate_limiter = RateLimiter(10, 2, lambda: now[0])
     for now[0], allowed in ((0, 10), (1, 2)):
         statuses = [fetch(page.url, "/say", HELLO)[0] for _ in range(allowed + 1)]
         assert statuses == [200] * allowed + [429]
@@ -184,7 +184,7 @@ def test_both_views_in_chromium(serve):
         assert page.said == ["Where is the lift?"]
 
         page.status.thresholds = {"fall": 0.72}
-        page.status.trouble("camera", markup)
+        page.status.set_fault("camera", markup)
         page.emit("frame", 0, scores={"fall": 0.1})
         tab.goto(f"{page.url}operator?token={page.access.operator_token}")
         expect(tab.locator("#about")).to_contain_text("<b>model</b>")

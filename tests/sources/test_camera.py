@@ -14,11 +14,11 @@ from benchmarks import common
 from benchmarks.visits import track
 from edge_agent.config.kiosk import CameraConfig
 from edge_agent.errors import AgentError, InputError
-from edge_agent.sources.camera import Camera, Outputs, Patience, find_camera, without_secrets
+from edge_agent.sources.camera import Camera, CameraTimeouts, Outputs, find_camera, without_secrets
 from tests.support import TINY, eventually, noise
 
 HERE = Path(__file__).parent
-QUICK = Patience(
+QUICK = CameraTimeouts(
     first_frame=30, next_frame=2, same_picture=0.5, first_retry=0.05, longest_retry=0.2
 )
 PATTERN = "videotestsrc is-live=true pattern=red ! video/x-raw,width={},height=121"
@@ -29,11 +29,11 @@ class Watched:
         self.camera, self.frames, self.faults, self.fault, self.sound = camera, [], [], None, []
         self.start = camera.open()
         hear = lambda t, samples: self.sound.append(t)  # noqa: E731
-        outputs = Outputs(self.start, self.frames.append, hear, 16_000, self.trouble)
+        outputs = Outputs(self.start, self.frames.append, hear, 16_000, self.set_fault)
         self.thread = threading.Thread(target=camera.run, args=[outputs])
         self.thread.start()
 
-    def trouble(self, message):
+    def set_fault(self, message):
         self.fault = message
         self.faults += [message] if message else []
 

@@ -6,7 +6,7 @@ from benchmarks.word_errors import edits, turns, word_error_rate
 from edge_agent.config.kiosk import HearingConfig
 from edge_agent.errors import InputError
 from edge_agent.speech import whisper
-from edge_agent.speech.ear import LONGEST_TURN_S
+from edge_agent.speech.turn_detector import LONGEST_TURN_S
 
 
 @pytest.mark.parametrize(
@@ -27,7 +27,7 @@ def test_silence_and_noise_give_no_words(recogniser):
 
 def test_a_quiet_visitor_is_heard_and_the_language_can_be_left_open(recogniser, visitor):
     sound = track(5, [(0.5, visitor("Where can I buy a ticket?") / 20)])
-    any_language = whisper.Recogniser(HearingConfig(language="auto"))
+    any_language = whisper.Transcriber(HearingConfig(language="auto"))
     assert turns(recogniser, sound) == turns(any_language, sound) == ["Where can I buy a ticket?"]
 
 
@@ -39,9 +39,9 @@ def test_talk_that_never_ends_is_cut_into_turns(visitor):
 
 def test_wrong_settings_are_refused(recogniser, tmp_path):
     with pytest.raises(InputError, match=r"does not know the language 'klingon'.*hearing.language"):
-        whisper.Recogniser(HearingConfig(language="klingon"))
+        whisper.Transcriber(HearingConfig(language="klingon"))
     with pytest.raises(InputError, match=r"config.json: is missing"):
-        whisper.Recogniser(HearingConfig(model=str(tmp_path)))
+        whisper.Transcriber(HearingConfig(model=str(tmp_path)))
 
 
 def test_a_damaged_export_is_made_again(recogniser, tmp_path, monkeypatch):

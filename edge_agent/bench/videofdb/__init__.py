@@ -1,1 +1,1 @@
-"""OpenVideoFDB: one side of a conversation, streamed in real time, and the replies to it."""
+"""The released import path of the OpenVideoFDB adapter."""

@@ -19,8 +19,17 @@ from edge_agent.models.parts import Parts
 from edge_agent.models.placement import decoder_device, reuses_patches
 from edge_agent.models.smolvlm.frame_slot import FrameSlot, alike
 from edge_agent.models.smolvlm.settings import Settings, Template
-from edge_agent.models.stream import Ended, Happening, Head, Pause, Saw, Watches, Wrote, no_pause
-from edge_agent.models.text import Draft, Vocabulary
+from edge_agent.models.stream import (
+    FrameScores,
+    Head,
+    ModelOutput,
+    Pause,
+    ReplyEnded,
+    Token,
+    Watches,
+    no_pause,
+)
+from edge_agent.models.text import Detokeniser, Vocabulary
 from edge_agent.models.vision import Encoded, Vision
 from edge_agent.timing import Stopwatch
 
@@ -68,7 +77,7 @@ class SmolStream:
             self._scene.clear()
             self._watched.release()
             self._newest: Floats | None = None
-            self._scored: tuple[Floats, Watches, Saw] | None = None
+            self._scored: tuple[Floats, Watches, FrameScores] | None = None
         self._context.clear()
         self._shown.release()
         self._discussed: tuple[Floats, Mark] | None = None  # the conversation's last frame
@@ -76,7 +85,7 @@ class SmolStream:
         self._in_turn = False  # whether the cache ends in an open user turn
         self._cued = False  # whether that turn has a frame that must stay
         self._unevaluated: list[int] = []  # these ride along with the next batch
-        self._draft: Draft | None = None
+        self._draft: Detokeniser | None = None
         self._quoted = False
         self._reply_start: Mark | None = None  # of the last reply, if it is remembered
         self._turn_start = self._standing()
@@ -90,7 +99,7 @@ class SmolStream:
         watches: Watches = (),
         exact: bool = False,
         between: Pause = no_pause,
-    ) -> Iterator[Happening]:
+    ) -> Iterator[ModelOutput]:
         encoded, watches = self.vision(picture, exact=exact, between=between), tuple(watches)
         tokens = self._newest = encoded.tokens
         self._prepared_for -= 1
@@ -98,7 +107,9 @@ class SmolStream:
         time.restart(encoded.ms)
         if not cue and self._scored and self._scored[0] is tokens and self._scored[1] == watches:
             saw = self._scored[2]
-            yield Saw(saw.scores, dict.fromkeys(saw.ms, 0.0) | time.take(), saw.hidden, saw.drift)
+            yield FrameScores(
+                saw.scores, dict.fromkeys(saw.ms, 0.0) | time.take(), saw.hidden, saw.drift
+            )
             return
 
         questions = [self._embed(self._question(question)) for _, question in watches]
@@ -120,7 +131,7 @@ class SmolStream:
             with time("head"):
                 scores[name] = float(self._fitted.get(question, self._head)(state[None])[0, 0])
             hidden[name] = state
-        saw = Saw(scores, time.take(), hidden, encoded.drift)
+        saw = FrameScores(scores, time.take(), hidden, encoded.drift)
         if not cue:
             self._scored = tokens, watches, saw
         yield saw
@@ -136,19 +147,19 @@ class SmolStream:
             self._answers(self._context, self._frame_for_turn(tokens), [])
             self._prepared_for = _PREPARED_LASTS
 
-    def hear(self, second: Floats) -> Iterator[Happening]:
+    def hear(self, second: Floats) -> Iterator[ModelOutput]:
         return iter(())
 
-    def ask(self, text: str) -> Iterator[Happening]:
+    def ask(self, text: str) -> Iterator[ModelOutput]:
         return self._reply(text, None)
 
     def react(
         self, instruction: str, opening: str = "", aside: bool = False
-    ) -> Iterator[Happening]:
+    ) -> Iterator[ModelOutput]:
         # After an opening quotation mark the model speaks to the visitor, not about them.
         return self._reply(instruction, opening, aside)
 
-    def write(self) -> Iterator[Happening]:
+    def write(self) -> Iterator[ModelOutput]:
         if self._draft is not None:
             yield from self._next_token(self._draft)
 
@@ -221,7 +232,7 @@ class SmolStream:
         # The chat format has a space after "User:" unless a frame comes first.
         return self._question(text if self._in_turn else f" {text}")
 
-    def _reply(self, text: str, opening: str | None, aside: bool = False) -> Iterator[Happening]:
+    def _reply(self, text: str, opening: str | None, aside: bool = False) -> Iterator[ModelOutput]:
         fixed = [] if opening is None else self._template.quote + self._vocabulary.encode(opening)
         self._context.require_room(len(self._turn(text) + fixed) + self._limit)
         if aside:  # it is about the newest frame, in a turn that is taken back whole
@@ -230,7 +241,10 @@ class SmolStream:
         frame = self._frame_for_turn(self._newest)
         question = self._turn(text) + fixed
         batch = np.concatenate([frame, self._embed(self._open_turn() + question)])
-        self._quoted, self._draft = opening is not None, Draft(self._vocabulary, opening or "")
+        self._quoted, self._draft = (
+            opening is not None,
+            Detokeniser(self._vocabulary, opening or ""),
+        )
         logits = self._context.extend(batch).logits
         self._end_turn(back=len(question))
         self._reply_start = None if aside else self._context.mark(back=len(fixed))
@@ -276,13 +290,15 @@ class SmolStream:
         self._context.begin(Kind.TURN, after=len(closing))
         return closing + self._template.user
 
-    def _next_token(self, draft: Draft) -> Iterator[Happening]:
+    def _next_token(self, draft: Detokeniser) -> Iterator[ModelOutput]:
         time = Stopwatch()
         with time("token"):
             logits = self._context.extend(self._embed(self._unevaluated)).logits
         return self._take_token(draft, logits, time.take()["token"])
 
-    def _take_token(self, draft: Draft, logits: Floats, ms: float | None) -> Iterator[Happening]:
+    def _take_token(
+        self, draft: Detokeniser, logits: Floats, ms: float | None
+    ) -> Iterator[ModelOutput]:
         token = int(logits[0].argmax())
         self._unevaluated = []
         over = token == self._template.end
@@ -291,7 +307,7 @@ class SmolStream:
             text = draft.add(token)
             if self._quoted and '"' in text:
                 text, over = text.partition('"')[0], True
-            yield Wrote(text, ms)
+            yield Token(text, ms)
         # Ending at a full stop sounds better than breaking off at the limit.
         enough = (
             len(draft.text) >= _REACTION_LETTERS
@@ -301,7 +317,7 @@ class SmolStream:
         rounded_off = enough and _SENTENCE_END.search(draft.text)
         if over or rounded_off or len(draft.ids) >= self._limit:
             self._close()
-            yield Ended()
+            yield ReplyEnded()
 
     def _close(self) -> None:
         self._unevaluated = self._unevaluated + self._template.after_reply

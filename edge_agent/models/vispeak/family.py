@@ -3,8 +3,8 @@ from typing import Any
 
 from edge_agent.models.family import Encoder, Family
 from edge_agent.models.vispeak.export import plan
-from edge_agent.models.vispeak.live import LiveStream
 from edge_agent.models.vispeak.settings import Settings
+from edge_agent.models.vispeak.stream import ViSpeakStream
 from edge_agent.models.vispeak.synthetic import write_7b
 
 
@@ -26,7 +26,7 @@ VISPEAK = Family(
     ),
     plan=plan,
     encoders=_encoders,
-    open=LiveStream,
+    open=ViSpeakStream,
     licence_note="trained on data that is for non-commercial use only",
     synthetic={"vispeak-7b": write_7b},
 )

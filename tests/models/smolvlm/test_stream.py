@@ -6,7 +6,7 @@ from edge_agent.errors import InputError
 from edge_agent.export import patterns
 from edge_agent.models.parts import Parts
 from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.models.stream import Wrote
+from edge_agent.models.stream import Token
 from tests.support import finish, noise
 
 A, B = noise(2)
@@ -77,7 +77,7 @@ def test_the_head_is_the_chance_of_yes_against_no(fresh):
 def test_a_frame_in_mid_reply_changes_no_word_of_it(fresh):
     calm, busy = fresh(), fresh()
     begun = list(busy.ask("Hello"))
-    assert not any(isinstance(what, Wrote) for what in busy.see(A))
+    assert not any(isinstance(what, Token) for what in busy.see(A))
     assert finish(busy, begun) == finish(calm, calm.ask("Hello")) != ""
 
 

@@ -1,0 +1,1 @@
+"""Benchmarks: running them, scoring them and reporting on them; and fitting watches to clips."""

@@ -1,0 +1,63 @@
+"""Questions put to the model as the kiosk holds it: the newest frames, and a visit's memory."""
+
+import itertools
+import math
+
+from edge_agent.agent.events import Events
+from edge_agent.config.memory import MemoryConfig
+from edge_agent.evaluation.case import Answer
+from edge_agent.evaluation.protocols.protocol import (
+    CUE,
+    Backlog,
+    ProactiveWindow,
+    Question,
+    asked,
+    replied,
+    shown,
+)
+from edge_agent.evaluation.video import Video
+from edge_agent.memory.frame_recall import FrameRecall
+from edge_agent.models.stream import SAMPLE_RATE, ReplyStarted, Stream
+
+
+class Deployed:
+    def __init__(self, stream: Stream, config: MemoryConfig) -> None:
+        self._stream = FrameRecall(stream, config)
+
+    def answer(self, video: Video, question: Question, events: Events) -> Answer:
+        video.require(question.start)
+        stream = self._stream
+        end = video.length if question.end is None else min(question.end, video.length)
+        times = [end - back for back in range(math.floor(end - question.start), -1, -1)]
+        held_from = times[-stream.holds :][0]
+        track = video.track(held_from, end) if question.sound and stream.hears else None
+        stream.reset()
+        for t, picture in zip(times, video.pictures([video.index(t) for t in times]), strict=True):
+            if t < held_from:  # it would have left the model's context by the time of the question
+                stream.note(picture)
+                continue
+            shown(stream.see(picture), t, events)
+            at = round(t * SAMPLE_RATE)
+            if track is not None and at + SAMPLE_RATE <= len(track):
+                list(stream.hear(track[at : at + SAMPLE_RATE]))
+            stream.stop()  # only its answer to the question counts
+        return asked(stream, question.prompt, "answer", end, Backlog(), events)
+
+    def keep_watch(self, video: Video, window: ProactiveWindow, events: Events) -> Answer:
+        """As a watch does: on each new frame alone, or by the model's own head."""
+        video.require(window.start)
+        stream, backlog = self._stream, Backlog()
+        stream.reset()
+        for _, text in window.texts if stream.own_head else ():
+            stream.told(text, "")
+        last = min(window.last_poll, video.length)
+        times = list(itertools.takewhile(lambda t: t <= last, itertools.count(window.start + 1)))
+        for t, picture in zip(times, video.pictures([video.index(t) for t in times]), strict=True):
+            with backlog.timing(t):
+                seen = list(stream.see(picture, watches=[(CUE, window.is_it_there)]))
+            scores = shown(seen, t, events)
+            if any(isinstance(what, ReplyStarted) for what in seen):
+                return replied(stream, seen, "proactive", t, backlog, events)
+            if scores.get(CUE, 0) > 0.5:
+                return asked(stream, window.what_to_say, "proactive", t, backlog, events)
+        return Answer()

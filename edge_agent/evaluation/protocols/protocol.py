@@ -1,0 +1,113 @@
+"""What a benchmark asks of a model, and the parts that all ways of asking share."""
+
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Protocol
+
+from edge_agent.agent.events import Events
+from edge_agent.evaluation.case import Answer
+from edge_agent.evaluation.video import Video
+from edge_agent.memory.recording import written
+from edge_agent.models.stream import FrameScores, ModelOutput, Stream
+from edge_agent.models.vispeak.reference import Procedure
+from edge_agent.sources.source import Frame
+
+CUE = "cue"  # the name of the score that says whether it is there
+
+
+@dataclass(frozen=True)
+class Question:
+    """Asked once the video has played from `start` to `end`. None is the video's end."""
+
+    prompt: str
+    start: float = 0
+    end: float | None = None
+    sound: bool = False
+    trailing: int = 16  # ViSpeak's benchmark scripts cut its reply off after this many tokens
+
+
+@dataclass(frozen=True)
+class ProactiveWindow:
+    """A stretch of video in which the model should speak up unprompted, once."""
+
+    start: float
+    end: float | None
+    # For a model that is polled:
+    is_it_there: str
+    what_to_say: str
+    last_poll: float
+    # For one that decides by itself:
+    procedure: Procedure
+    texts: Sequence[tuple[float, str]] = ()
+    forced: str | None = None
+
+
+class EvalProtocol(Protocol):
+    def answer(self, video: Video, question: Question, events: Events) -> Answer: ...
+
+    def keep_watch(self, video: Video, window: ProactiveWindow, events: Events) -> Answer: ...
+
+
+class Backlog:
+    """How far a device that skips nothing falls behind a video that plays at its own pace."""
+
+    def __init__(self) -> None:
+        self._free_at = self._due = -float("inf")
+
+    def add(self, t: float, seconds: float) -> None:
+        """Work that could begin at `t`."""
+        self._due, self._free_at = t, max(self._free_at, t) + seconds
+
+    @contextmanager
+    def timing(self, t: float) -> Iterator[None]:
+        began = time.perf_counter()
+        yield
+        self.add(t, time.perf_counter() - began)
+
+    @property
+    def delay_s(self) -> float:
+        return round(self._free_at - self._due, 4)
+
+
+def shown(outputs: Iterable[ModelOutput], t: float, events: Events) -> dict[str, float]:
+    """Runs a `see` to its end, and returns the frame's scores."""
+    scores = {}
+    for what in outputs:
+        if isinstance(what, FrameScores):
+            scores = what.scores
+            events("frame", t, scores=scores, ms=what.ms)
+    return scores
+
+
+def show_afresh(stream: Stream, frames: Iterable[Frame], events: Events) -> None:
+    stream.reset()
+    for frame in frames:
+        shown(stream.see(frame.picture, cue=True), frame.t, events)
+
+
+def reported(task: str, text: str, t: float, backlog: Backlog, events: Events) -> Answer:
+    latency_ms = round(backlog.delay_s * 1000, 1)
+    events("reply", t, task=task, text=text, by="model", latency_ms=latency_ms)
+    return Answer(text, t, backlog.delay_s)
+
+
+def replied(
+    stream: Stream,
+    opening: Iterable[ModelOutput],
+    task: str,
+    t: float,
+    backlog: Backlog,
+    events: Events,
+) -> Answer:
+    with backlog.timing(t):
+        words = written(stream, opening)
+        text = next(words, "")
+    return reported(task, (text + "".join(words)).strip(), t, backlog, events)
+
+
+def asked(
+    stream: Stream, prompt: str, task: str, t: float, backlog: Backlog, events: Events
+) -> Answer:
+    return replied(stream, stream.ask(prompt), task, t, backlog, events)

@@ -1,0 +1,1 @@
+"""Where events and alerts go: the alert store, the event log and the channels to staff."""

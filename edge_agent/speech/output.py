@@ -1,0 +1,69 @@
+"""Has clauses turned into sound and played in order, without making the agent wait."""
+
+import time
+from collections.abc import Callable
+from concurrent.futures import Executor
+from functools import partial
+from typing import Protocol
+
+from edge_agent.arrays import Floats
+from edge_agent.errors import AgentError
+from edge_agent.speech.playout import Speaker
+from edge_agent.timing import Stages
+
+
+class Synthesiser(Protocol):
+    rate: int
+    prepared: dict[str, Floats]
+
+    def __call__(self, text: str) -> Floats: ...
+
+
+# Given how long the clause lasts, or None if it could not be said.
+Queued = Callable[[float | None], None]
+
+
+class SpeechOutput:
+    def __init__(
+        self,
+        synthesiser: Synthesiser,
+        speaker: Speaker,
+        pool: Executor,
+        post: Callable[[Callable[[], None]], None],
+        fault: Callable[[str], None],
+        stages: Stages,
+    ) -> None:
+        """Sound is made on the `pool`. `post` has a function called on the agent's thread."""
+        self._synthesiser, self._speaker = synthesiser, speaker
+        self._pool, self._post, self._fault, self._stages = pool, post, fault, stages
+        self._hushed = 0  # times, by which a late clause is known
+        self._coming = 0
+
+    def say(self, text: str, queued: Queued) -> None:
+        self._coming += 1
+        if self._coming == 1 and text.strip() in self._synthesiser.prepared:
+            self._play(self._hushed, self._synthesiser.prepared[text.strip()], queued)
+        else:
+            self._pool.submit(self._make, self._hushed, text, queued)
+
+    def hush(self) -> None:
+        self._hushed, self._coming = self._hushed + 1, 0
+        self._speaker.hush()
+
+    def _make(self, hushed: int, text: str, queued: Queued) -> None:
+        samples, start = None, time.perf_counter()
+        for _ in range(2):  # a voice that has died is started again by the next call
+            if samples is None and hushed == self._hushed:
+                try:
+                    samples = self._synthesiser(text)
+                    self._stages.add("voice", (time.perf_counter() - start) * 1000)
+                except (AgentError, OSError) as error:
+                    self._post(partial(self._fault, str(error)))
+        self._post(partial(self._play, hushed, samples, queued))
+
+    def _play(self, hushed: int, samples: Floats | None, queued: Queued) -> None:
+        if hushed == self._hushed:
+            self._coming -= 1
+            if samples is not None:
+                self._speaker.play(samples, self._synthesiser.rate)
+            queued(None if samples is None else len(samples) / self._synthesiser.rate)

@@ -1,0 +1,55 @@
+"""A thread for work that must not hold its caller up."""
+
+import threading
+from collections import deque
+from collections.abc import Callable
+
+
+class WorkerThread:
+    """Its queue is bounded, and the oldest work is dropped from it."""
+
+    def __init__(self, name: str, room: int, fail: Callable[[Exception], None]) -> None:
+        self._waiting: deque[Callable[[], None]] = deque(maxlen=room)
+        self._changed = threading.Condition()
+        self._busy = self._closed = False
+        self._fail = fail
+        self._thread = threading.Thread(target=self._run, name=name, daemon=True)
+        self._thread.start()
+
+    @property
+    def idle(self) -> bool:
+        with self._changed:
+            return not (self._busy or self._waiting)
+
+    def add(self, work: Callable[[], None]) -> bool:
+        """Whether it pushed other work out."""
+        with self._changed:
+            if self._closed:
+                return False
+            full = len(self._waiting) == self._waiting.maxlen
+            self._waiting.append(work)
+            self._changed.notify()
+        return full
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._busy = False
+                self._changed.wait_for(lambda: self._waiting or self._closed)
+                if not self._waiting:
+                    return
+                self._busy, work = True, self._waiting.popleft()
+            try:
+                work()
+            except Exception as error:
+                self._fail(error)
+
+    def close(self, timeout: float | None, *, finish: bool = False) -> bool:
+        """Whether the thread has ended. To `finish` is to do what is waiting first."""
+        with self._changed:
+            if not finish:
+                self._waiting.clear()
+            self._closed = True
+            self._changed.notify()
+        self._thread.join(timeout)
+        return not self._thread.is_alive()
