@@ -19,7 +19,7 @@ import numpy as np
 from benchmarks.common import write_clip
 from edge_agent.arrays import Picture
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import SLACK_S
+from edge_agent.timing import SLACK_S
 
 _MIRRORED_KINDS = {"swipe_left": "swipe_right", "swipe_right": "swipe_left"}
 

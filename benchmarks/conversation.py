@@ -16,16 +16,14 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from benchmarks.common import Target, judge
-from edge_agent.agent.events import Event
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config
+from edge_agent.messages import Event, Frame, ModelOutput, ReplyEnded, Token
 from edge_agent.models.load import Model, load_model
 from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.models.stream import ModelOutput, ReplyEnded, Token
 from edge_agent.runtime.replay import replay
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Frame
 
 _QUESTIONS = (
     "Did you enjoy your visit?",

@@ -10,9 +10,9 @@ from benchmarks.common import ON_CPU, Target, spread
 from benchmarks.mtmd import Mtmd
 from benchmarks.peer import QUESTION, Peer
 from edge_agent.arrays import Floats, Picture, cosines
+from edge_agent.messages import FrameScores
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import open_model
-from edge_agent.models.stream import FrameScores
 from edge_agent.profiling.stream import paired
 
 _ROUNDS = 12

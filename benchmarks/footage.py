@@ -10,7 +10,7 @@ import numpy as np
 
 from edge_agent.arrays import Picture
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Ticker
+from edge_agent.timing import Ticker
 
 _HAND_HELD = re.compile(r"hand-held|camera moves")
 _SHORTEST_S = 5

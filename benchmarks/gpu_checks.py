@@ -19,10 +19,10 @@ from edge_agent.config import ModelConfig
 from edge_agent.errors import AgentError
 from edge_agent.export.gguf_file import Quant
 from edge_agent.files import write_text
+from edge_agent.messages import ModelOutput, ReplyEnded, Token
 from edge_agent.models.build import export
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.parts import Parts
-from edge_agent.models.stream import ModelOutput, ReplyEnded, Token
 from edge_agent.models.vispeak import synthetic
 from edge_agent.models.vispeak.network import Network
 from edge_agent.models.vispeak.reference import SUBTASKS, Outcome, Procedure, run_reference

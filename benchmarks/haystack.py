@@ -13,7 +13,7 @@ from PIL import Image, ImageOps
 from benchmarks.common import write_clip
 from edge_agent.arrays import Picture
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Ticker
+from edge_agent.timing import Ticker
 
 RATE_HZ = 4
 NEEDLE_S = 3

@@ -18,9 +18,9 @@ import numpy as np
 from benchmarks.common import Target, judge, spread, write_clip
 from benchmarks.sound_card import Device, SoundDevice
 from benchmarks.visits import write_visit
-from edge_agent.agent.events import Event
 from edge_agent.config import Config, usable_cores
 from edge_agent.gate.gate import Gate
+from edge_agent.messages import Event
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.service.kiosk import ProcessState
 from edge_agent.service.page import Page

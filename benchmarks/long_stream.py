@@ -10,9 +10,10 @@ from pathlib import Path
 
 from benchmarks.common import ON_CPU, Target, spread
 from edge_agent.arrays import Picture
+from edge_agent.messages import ReplyStarted
 from edge_agent.models.build import export
 from edge_agent.models.load import open_model
-from edge_agent.models.stream import ReplyStarted, Stream
+from edge_agent.models.stream import Stream
 from edge_agent.profiling.stream import timed
 from edge_agent.sources.clip import Clip
 

@@ -18,12 +18,11 @@ from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config
 from edge_agent.gate.finders import Finders
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.tracker import Attention
+from edge_agent.messages import Attention, Frame
 from edge_agent.models.load import load_model
 from edge_agent.runtime.replay import replay
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Frame
 from edge_agent.timing import Stages
 
 _SECONDS, _RATE = 60, 30

@@ -28,10 +28,10 @@ import numpy as np
 from benchmarks.common import Target, judge, write_clip
 from benchmarks.kiosk import Session
 from benchmarks.visits import RATE, spoken, track
-from edge_agent.agent.events import Event
 from edge_agent.arrays import Picture
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
+from edge_agent.messages import Event, Frame
 from edge_agent.models.build import export
 from edge_agent.models.load import open_model
 from edge_agent.runtime.clocks import VideoClock
@@ -43,7 +43,6 @@ from edge_agent.service.page import Page
 from edge_agent.service.status import Status
 from edge_agent.sources import figure, sample
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Frame
 
 _TINY = Path(__file__).parent.parent / "tests/data/vispeak-tiny/checkpoint"
 _FPS, _EMPTY_FPS = 10, 5

@@ -20,13 +20,12 @@ from benchmarks.release import COMMIT
 from edge_agent.arrays import Picture, cosines
 from edge_agent.config import Config, ModelConfig
 from edge_agent.export import patterns
+from edge_agent.messages import Frame, Token
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import open_model
 from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.models.stream import Token
 from edge_agent.observer.observer import WatchObserver
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
-from edge_agent.sources.source import Frame
 
 _QUESTIONS = (QUESTION, "What colour is the person's top?", "Is the person standing?")
 _FRAMES = 10  # at most, of each stream

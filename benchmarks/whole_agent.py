@@ -13,7 +13,7 @@ from benchmarks.footage import Footage
 from benchmarks.release import COMMIT
 from edge_agent.models.bundle import Bundle
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Ticker
+from edge_agent.timing import Ticker
 
 _FPS, _LEAD_IN_S = 15, 4
 

@@ -12,8 +12,9 @@ from benchmarks.visits import RATE, track
 from edge_agent.agent.speech_intents import words
 from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import HearingConfig
+from edge_agent.messages import Listening
 from edge_agent.sources.clip import Clip
-from edge_agent.speech.turn_detector import InlineExecutor, Listening, TurnDetector
+from edge_agent.speech.turn_detector import InlineExecutor, TurnDetector
 
 
 def edits(heard: list[str], said: list[str]) -> int:

@@ -1,15 +1,53 @@
-"""What the gate tells the agent."""
+"""The plain data that crosses layers: frames, the gate's results, speech, model output, events.
 
+Times are in seconds since the source's first frame.
+"""
+
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from enum import Enum, auto
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from edge_agent.arrays import Picture
+from edge_agent.arrays import Floats, Picture
 from edge_agent.landmarks import Hand, Landmarks
 
 _SMALLEST_REGION = 0.3  # of the picture's height
 _CLEARANCE = 0.04  # past the fingertip, or the model describes the finger
 _HALF_ANGLE = 0.6  # as a tangent: the region is as wide as this cone is at its middle
+
+Event = dict[str, Any]  # as docs/events.md defines them
+Sink = Callable[[Event], None]
+
+
+class Frame:
+    """A timestamped picture. It is made on first use, because most frames are never looked at."""
+
+    def __init__(self, t: float, make: Callable[[], Picture]) -> None:
+        self.t = t
+        self._make = make
+
+    @cached_property
+    def picture(self) -> Picture:
+        return self._make()
+
+    def at(self, t: float) -> "Frame":
+        """Return the same picture with another timestamp."""
+        return Frame(t, lambda: self.picture)
+
+    def changed(self, change: Callable[[Picture], Picture]) -> "Frame":
+        """Return a frame that applies `change` to this one's picture on first use."""
+        return Frame(self.t, lambda: change(self.picture))
+
+
+class Attention(Enum):
+    """What the agent asks the gate to look for."""
+
+    ASLEEP = auto()  # anybody's wave, and a fall
+    AWAKE = auto()  # every gesture of the visitor
+    EVERYTHING = auto()  # every gesture of anybody
 
 
 @dataclass(frozen=True)
@@ -20,7 +58,7 @@ class Pointing:
     direction: tuple[float, float] | None
 
     def region(self, picture: Picture) -> Picture:
-        """The part of the picture that lies ahead of the finger, as far as the edge."""
+        """Return the part of the picture that lies ahead of the finger, as far as the edge."""
         if self.direction is None:
             return picture
         size = np.array(picture.shape[1::-1]) / len(picture)
@@ -39,6 +77,8 @@ class Pointing:
 
 @dataclass(frozen=True)
 class Gesture:
+    """A recognised gesture, and when it began."""
+
     kind: str
     began: float
     hand: Hand | None = None  # that made it, if its fingers were seen
@@ -46,7 +86,7 @@ class Gesture:
 
     @property
     def details(self) -> dict[str, object]:
-        """Further keys of its event."""
+        """The further keys of this gesture's event."""
         if self.pointing is None:
             return {}
         tip, direction = self.pointing.tip, self.pointing.direction
@@ -69,3 +109,59 @@ class GateResult:
     hand_up: bool = False  # where it could wave
     pointing: Pointing | None = None
     landmarks: Landmarks | None = field(default=None, compare=False)
+    person: int | None = None  # during a visit; it changes when somebody else takes their place
+
+
+class Listening(Enum):
+    """What the agent asks the turn detector to transcribe."""
+
+    OFF = auto()  # nothing, since nobody is talking to the kiosk
+    QUIET = auto()  # each turn, once it pauses
+    OVER_VOICE = auto()  # each turn as it goes, since it may be an interruption
+
+
+@dataclass(frozen=True)
+class Speech:
+    """A spoken turn so far. Its text is empty until it is transcribed, and if it held no words."""
+
+    t: float
+    began: float
+    ended: float
+    text: str = ""
+    final: bool = False
+    ms: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class FrameScores:
+    """The model's scores for a frame, and the milliseconds that each stage took."""
+
+    scores: dict[str, float]
+    ms: dict[str, float]
+    hidden: dict[str, Floats] = field(default_factory=dict)  # the state behind each score
+    # How much has been encoded again, in pictures, since one was encoded whole. Above 0, parts of
+    # earlier frames stood in, and `exact` would give other scores.
+    drift: float = 0.0
+
+
+@dataclass(frozen=True)
+class ReplyStarted:
+    """The model started a reply by itself, giving up any that it was writing."""
+
+    task: str
+
+
+@dataclass(frozen=True)
+class Token:
+    """One token of the reply. Its text is empty when it is only part of a character."""
+
+    text: str
+    ms: float | None = None  # what it took, if it had a step to itself
+
+
+@dataclass(frozen=True)
+class ReplyEnded:
+    """The model has finished its reply."""
+
+
+ModelOutput = FrameScores | ReplyStarted | Token | ReplyEnded

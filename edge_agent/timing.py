@@ -1,4 +1,4 @@
-"""How long each stage takes."""
+"""Measures how long stages take, and picks frames at a steady rate."""
 
 import threading
 import time
@@ -9,6 +9,27 @@ from contextlib import contextmanager
 import numpy as np
 
 _KEPT = 10_000  # readings a stage, so that memory stays flat
+# Stamps are fractions that floats round, so times closer than this count as the same moment.
+SLACK_S = 1e-3
+
+
+class Ticker:
+    """Picks frames at a steady rate from a stream with any stamps."""
+
+    def __init__(self, rate_hz: float) -> None:
+        self._period = 1 / rate_hz
+        self._next = -float("inf")
+
+    def restart(self, t: float) -> None:
+        """As if a frame had been picked at `t`."""
+        self._next = t + self._period
+
+    def due(self, t: float) -> bool:
+        if t < self._next - SLACK_S:
+            return False
+        # Staying on the grid keeps the mean rate; after a gap there is nothing to catch up with.
+        self.restart(self._next if t < self._next + self._period - SLACK_S else t)
+        return True
 
 
 class Stages:

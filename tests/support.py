@@ -14,10 +14,10 @@ from safetensors.numpy import save_file
 from tokenizers import Tokenizer, decoders, models, pre_tokenizers, trainers
 
 from edge_agent.export.stand_ins import DryRun, RandomTensors
+from edge_agent.messages import ReplyEnded, Token
 from edge_agent.models.build import check_tensors
 from edge_agent.models.family import Source
 from edge_agent.models.smolvlm.export import plan
-from edge_agent.models.stream import ReplyEnded, Token
 from edge_agent.sources.clip import Clip
 
 ROOT = Path(__file__).parent.parent

@@ -25,13 +25,19 @@ from edge_agent.agent.requests import (
 from edge_agent.agent.turn_tracker import TurnTracker, visitors_words
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
-from edge_agent.gate.tracker import Attention
-from edge_agent.messages import GateResult, Gesture
-from edge_agent.models.stream import SAMPLE_RATE, FrameScores, ReplyStarted
-from edge_agent.sources.source import Frame
+from edge_agent.messages import (
+    Attention,
+    Frame,
+    FrameScores,
+    GateResult,
+    Gesture,
+    Listening,
+    ReplyStarted,
+    Speech,
+)
+from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.speech.blocks import Blocks
 from edge_agent.speech.output import SpeechOutput
-from edge_agent.speech.turn_detector import Listening, Speech
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
 _SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0

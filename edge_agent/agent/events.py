@@ -1,12 +1,8 @@
 """Events, as docs/events.md defines them."""
 
-from collections.abc import Callable
-from typing import Any
+from edge_agent.messages import Sink
 
 FORMAT = 1
-
-Event = dict[str, Any]
-Sink = Callable[[Event], None]
 
 
 class Events:

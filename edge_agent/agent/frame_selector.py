@@ -3,9 +3,9 @@
 from collections import deque
 
 from edge_agent.config import Config
-from edge_agent.messages import GateResult, Pointing
-from edge_agent.sources.source import Frame, Ticker
+from edge_agent.messages import Frame, GateResult, Pointing
 from edge_agent.sources.view import masked, square
+from edge_agent.timing import Ticker
 
 _KEPT_HZ, _KEPT_FRAMES = 4, 12  # enough to show the model a wave once it is recognised
 _RAISED_AGAIN_S = 1.0  # after which a hand that comes back up is a new gesture

@@ -20,7 +20,7 @@ from edge_agent.agent.requests import (
     TruncateReply,
     Work,
 )
-from edge_agent.models.stream import ReplyEnded, Token
+from edge_agent.messages import ReplyEnded, Token
 from edge_agent.speech.output import SpeechOutput
 
 # For a model that has nothing to say where silence would be rude.

@@ -4,8 +4,7 @@ from dataclasses import dataclass
 
 from edge_agent.agent.observation import Observation
 from edge_agent.arrays import Floats
-from edge_agent.models.stream import ModelOutput
-from edge_agent.sources.source import Frame
+from edge_agent.messages import Frame, ModelOutput
 
 
 @dataclass(frozen=True)

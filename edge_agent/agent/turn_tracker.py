@@ -2,8 +2,7 @@
 
 from edge_agent.agent import speech_intents
 from edge_agent.config.kiosk import HearingConfig
-from edge_agent.messages import GateResult
-from edge_agent.speech.turn_detector import Speech
+from edge_agent.messages import GateResult, Speech
 
 _FACING_LASTS_S = 1.0
 _LONGEST_HOLD_S = 5.0

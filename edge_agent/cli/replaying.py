@@ -7,10 +7,11 @@ from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
-from edge_agent.agent.events import Event, Events
+from edge_agent.agent.events import Events
 from edge_agent.cli.report import Report
 from edge_agent.config import Config
 from edge_agent.errors import AgentError, InputError
+from edge_agent.messages import Event
 from edge_agent.models.load import load_model
 from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
 from edge_agent.runtime.replay import replay

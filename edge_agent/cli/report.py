@@ -8,10 +8,11 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TextIO
 
-from edge_agent.agent.events import FORMAT, Event, Events
+from edge_agent.agent.events import FORMAT, Events
 from edge_agent.cli.terminal import Timeline, complain, latency_table
 from edge_agent.errors import InputError
 from edge_agent.files import write_text, writing
+from edge_agent.messages import Event
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.source import BadSource

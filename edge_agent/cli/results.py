@@ -14,7 +14,8 @@ from edge_agent.cli.report import Report
 from edge_agent.cli.terminal import latency_table, plain, table
 from edge_agent.errors import InputError
 from edge_agent.evaluation import runner
-from edge_agent.evaluation.case import Benchmark, Case, Table
+from edge_agent.evaluation.benchmark import Benchmark
+from edge_agent.evaluation.case import Case, Table
 from edge_agent.evaluation.json_file import write_json
 from edge_agent.evaluation.judge import Judge
 from edge_agent.evaluation.model_under_test import PAPER_FRAMES, ModelUnderTest

@@ -5,13 +5,13 @@ import os
 import sys
 from typing import TextIO
 
-from edge_agent.agent.events import Event, Sink
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
 from edge_agent.cli.terminal import Timeline, complain, plain
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.files import cache_dir
+from edge_agent.messages import Event, Sink
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.service.access import TOKEN_FILE
 from edge_agent.service.kiosk import ProcessState

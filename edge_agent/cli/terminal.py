@@ -5,7 +5,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from typing import TextIO
 
-from edge_agent.agent.events import Event
+from edge_agent.messages import Event
 
 _STYLES = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "cyan": 36}
 _STAGE_ORDER = (

@@ -8,7 +8,7 @@ import numpy as np
 from edge_agent.arrays import Array, Floats
 from edge_agent.evaluation.clips import REPLY_LATE_S
 from edge_agent.evaluation.labels import Label
-from edge_agent.sources.source import SLACK_S
+from edge_agent.timing import SLACK_S
 
 _BEFORE_S = 0.3  # labels are not exact
 

@@ -1,19 +1,17 @@
-"""What every benchmark supplies to the runner, and what its scoring gives back."""
+"""A benchmark's cases, the model's answers to them, and their scores."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar
+from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel
 
-from edge_agent.agent.events import Event, Events
+from edge_agent.agent.events import Events
 from edge_agent.evaluation.judge import Judge
 from edge_agent.evaluation.stats import Interval
-
-if TYPE_CHECKING:
-    from edge_agent.evaluation.model_under_test import ModelUnderTest
+from edge_agent.messages import Event
 
 _Row = TypeVar("_Row")
 
@@ -97,21 +95,6 @@ class Scoring:
     records: Records  # empty for predictions that were made elsewhere
     official: bool = False
     judge: Judge | None = None
-
-
-class Benchmark(Protocol):
-    title: str
-
-    @property
-    def cases(self) -> Sequence[Case[Any]]: ...
-
-    def play(self, case: Case[Any], subject: "ModelUnderTest", events: Events, out: Path) -> Answer:
-        """Raises InputError where this case cannot be played."""
-
-    def write(self, records: Records, out: Path) -> None:
-        """The prediction files, in upstream's format."""
-
-    def score(self, cases: Sequence[Case[Any]], scoring: Scoring) -> Scores: ...
 
 
 def relay(events: Events, offset: float, event: Event) -> None:

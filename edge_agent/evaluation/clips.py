@@ -8,9 +8,10 @@ from pathlib import Path
 from statistics import median
 from typing import Any
 
-from edge_agent.agent.events import FORMAT, Event, Sink
+from edge_agent.agent.events import FORMAT
 from edge_agent.config import Config
 from edge_agent.evaluation.labels import Item, Label, tidy
+from edge_agent.messages import Event, Sink
 from edge_agent.models.load import Model
 from edge_agent.runtime.replay import replay, watch_gestures
 from edge_agent.runtime.stats import RunStats

@@ -11,14 +11,15 @@ from edge_agent.config import Config
 from edge_agent.evaluation.alarms import Alarms, Trace
 from edge_agent.evaluation.labels import Item, Label, tidy
 from edge_agent.export.heads import write_corrected_head
+from edge_agent.messages import FrameScores
 from edge_agent.models.bundle import Calibration, Form
 from edge_agent.models.edit import Edit
 from edge_agent.models.load import Model
-from edge_agent.models.stream import FrameScores, Watches
+from edge_agent.models.stream import Watches
 from edge_agent.observer.watches import threshold_of
 from edge_agent.progress import bar
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Ticker
+from edge_agent.timing import Ticker
 
 FEWEST_CLIPS = 3  # with the event, and without
 _FOLDS = 3

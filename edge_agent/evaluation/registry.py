@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from edge_agent.config import Config
-from edge_agent.evaluation.case import Benchmark
+from edge_agent.evaluation.benchmark import Benchmark
 from edge_agent.evaluation.mlvu.benchmark import Mlvu
 from edge_agent.evaluation.ovo.benchmark import OvoBench
 from edge_agent.evaluation.streaming.benchmark import StreamingBench

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from edge_agent.errors import InputError
-from edge_agent.evaluation.case import Benchmark, Case, Record, Scores, Scoring, Table, number
+from edge_agent.evaluation.benchmark import Benchmark
+from edge_agent.evaluation.case import Case, Record, Scores, Scoring, Table, number
 from edge_agent.evaluation.journal import FOLDER, Journal, read_journal
 from edge_agent.evaluation.judge import Judge
 from edge_agent.evaluation.runner import current

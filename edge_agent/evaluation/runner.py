@@ -7,14 +7,16 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from edge_agent.agent.events import Event, Events, Sink
+from edge_agent.agent.events import Events
 from edge_agent.errors import InputError
-from edge_agent.evaluation.case import Answer, Benchmark, Case, Record, by_subtask
+from edge_agent.evaluation.benchmark import Benchmark
+from edge_agent.evaluation.case import Answer, Case, Record, by_subtask
 from edge_agent.evaluation.journal import appending, read_journal
 from edge_agent.evaluation.json_file import spelling
 from edge_agent.evaluation.video import Video
 from edge_agent.memory.keyframes import to_jpeg
 from edge_agent.memory.recording import clock_time
+from edge_agent.messages import Event, Sink
 from edge_agent.progress import note
 
 if TYPE_CHECKING:

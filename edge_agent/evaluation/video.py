@@ -12,9 +12,10 @@ import numpy as np
 
 from edge_agent.arrays import Floats, Picture
 from edge_agent.errors import brief
+from edge_agent.messages import Frame
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.sources.clip import Clip, upright
-from edge_agent.sources.source import BadSource, Frame
+from edge_agent.sources.source import BadSource
 
 
 class Video(Clip):

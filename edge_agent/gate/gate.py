@@ -7,10 +7,9 @@ from edge_agent.config import GateConfig
 from edge_agent.gate.people import strip_of
 from edge_agent.gate.recogniser import GestureRecogniser
 from edge_agent.gate.sinking import Strip
-from edge_agent.gate.tracker import Attention, Tracker
-from edge_agent.messages import GateResult
-from edge_agent.sources.source import Frame, Ticker
-from edge_agent.timing import Stages
+from edge_agent.gate.tracker import Tracker
+from edge_agent.messages import Attention, Frame, GateResult
+from edge_agent.timing import Stages, Ticker
 
 _REACH = 1.5  # shoulder widths to each side
 

@@ -9,7 +9,7 @@ from edge_agent.gate import shapes
 from edge_agent.gate.tracks import Track
 from edge_agent.landmarks import Hand, Landmarks, distance
 from edge_agent.messages import Gesture
-from edge_agent.sources.source import SLACK_S
+from edge_agent.timing import SLACK_S
 
 # A shape that hands also pass through by chance must be held for longer.
 _HOLD_S = {

@@ -11,8 +11,7 @@ import numpy as np
 from edge_agent.arrays import Array, Picture
 from edge_agent.files import new_file
 from edge_agent.landmarks import Landmarks
-from edge_agent.messages import GateResult, Pointing
-from edge_agent.sources.source import Frame
+from edge_agent.messages import Frame, GateResult, Pointing
 
 _HEIGHT = 540  # of the video, so that the drawing is legible whatever the clip's size
 _CAPTION_S = 1.2

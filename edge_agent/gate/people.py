@@ -9,7 +9,7 @@ from edge_agent.gate.finders import Finders
 from edge_agent.gate.motion import LIFELESS_S, Motion
 from edge_agent.gate.sinking import Strip
 from edge_agent.landmarks import SIDES, Body, Hand, distance
-from edge_agent.sources.source import Ticker
+from edge_agent.timing import Ticker
 
 _ARRIVAL_S = 2.0
 _STIRRING_S = 0.7

@@ -1,7 +1,5 @@
 """Finds landmarks, running each model only when the state needs it and it can tell us something."""
 
-from enum import Enum, auto
-
 import cv2
 import numpy as np
 
@@ -13,8 +11,9 @@ from edge_agent.gate.people import People
 from edge_agent.gate.shapes import pointing
 from edge_agent.gate.windows import HandSearch, around
 from edge_agent.landmarks import SIDES, Body, Hand, Landmarks, distance
-from edge_agent.sources.source import Ticker
+from edge_agent.messages import Attention
 from edge_agent.sources.view import masked, outside
+from edge_agent.timing import Ticker
 
 _LONGEST_SIDE = 1280  # the models take at most 256 pixels, so more only costs copying
 _AFTER_MOTION_S = 1.0
@@ -25,12 +24,6 @@ _BRIGHT, _MOST_GAIN = 220, 4
 _CLOSE = 0.4  # shoulder width in picture heights, at which the pose often misses an arm
 _LARGEST_HAND = 1.0  # shoulder widths; one held out to the camera reaches about 0.7
 _FACE_WINDOW, _HEAD = 1.8, 0.5  # shoulder widths
-
-
-class Attention(Enum):
-    ASLEEP = auto()  # anybody's wave, and a fall
-    AWAKE = auto()  # every gesture of the one who woke it
-    EVERYTHING = auto()  # every gesture of anybody
 
 
 class Tracker:

@@ -9,7 +9,8 @@ from edge_agent.arrays import Floats, Picture
 from edge_agent.config.memory import MemoryConfig
 from edge_agent.memory import search
 from edge_agent.memory.keyframes import KeyFrames, Moment
-from edge_agent.models.stream import ModelOutput, Pause, Stream, Token, Watches, no_pause
+from edge_agent.messages import ModelOutput, Token
+from edge_agent.models.stream import Pause, Stream, Watches, no_pause
 
 _TURNS_KEPT, _TURNS_IN_CONTEXT = 200, 8
 _STREAM_IN_CONTEXT = 30  # frames that a model with a head of its own is sure to hold still

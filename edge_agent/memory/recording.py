@@ -16,11 +16,13 @@ from edge_agent.memory import search
 from edge_agent.memory.embedder import MODEL, Embedder
 from edge_agent.memory.index import FORMAT, Index, IndexMetadata
 from edge_agent.memory.keyframes import KeyFrames, Moment
+from edge_agent.messages import FrameScores, ModelOutput, ReplyEnded, Token
 from edge_agent.models.bundle import DECODER, Bundle
-from edge_agent.models.stream import FrameScores, ModelOutput, ReplyEnded, Stream, Token
+from edge_agent.models.stream import Stream
 from edge_agent.progress import bar, note
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import BadSource, Ticker
+from edge_agent.sources.source import BadSource
+from edge_agent.timing import Ticker
 
 _LOOKS_HZ = 2
 # A caption costs seconds, so a short recording gets fewer key frames than the index could hold.

@@ -18,7 +18,8 @@ from edge_agent.models.family import Encoder
 from edge_agent.models.load import family_of
 from edge_agent.models.quantise import FAR_OFF, Samples, compare, make_forms, outputs
 from edge_agent.models.stream import SAMPLE_RATE
-from edge_agent.sources.source import Source, Ticker
+from edge_agent.sources.source import Source
+from edge_agent.timing import Ticker
 
 _RANGED = ("int8", "qdq")
 _FRAMES_A_SECOND = 2

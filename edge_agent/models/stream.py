@@ -5,10 +5,11 @@ or start another. Each returns an iterator of what happened, which the caller ru
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Protocol
 
 from edge_agent.arrays import Floats, Picture
+from edge_agent.messages import ModelOutput
 
 SAMPLE_RATE = 16_000
 
@@ -20,41 +21,6 @@ Pause = Callable[[], None]
 
 def no_pause() -> None:
     pass
-
-
-@dataclass(frozen=True)
-class FrameScores:
-    """A frame has been taken in."""
-
-    scores: dict[str, float]
-    ms: dict[str, float]
-    hidden: dict[str, Floats] = field(default_factory=dict)  # the state behind each score
-    # How much has been encoded again, in pictures, since one was encoded whole. Above 0, parts of
-    # earlier frames stood in, and `exact` would give other scores.
-    drift: float = 0.0
-
-
-@dataclass(frozen=True)
-class ReplyStarted:
-    """The model started a reply by itself, giving up any that it was writing."""
-
-    task: str
-
-
-@dataclass(frozen=True)
-class Token:
-    """One token of the reply. Its text is empty when it is only part of a character."""
-
-    text: str
-    ms: float | None = None  # what it took, if it had a step to itself
-
-
-@dataclass(frozen=True)
-class ReplyEnded:
-    """The reply is complete."""
-
-
-ModelOutput = FrameScores | ReplyStarted | Token | ReplyEnded
 
 
 @dataclass(frozen=True)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 from edge_agent.config import Watch
 from edge_agent.messages import GateResult
-from edge_agent.sources.source import SLACK_S, Ticker
+from edge_agent.timing import SLACK_S, Ticker
 
 _AFTER_MOTION_S = 1.5  # somebody who has fallen lies still
 _CLOSE_LOOK_S, _AFTER_DROP_S, _AFTER_SINKING_S = 0.5, 2.0, 1.0

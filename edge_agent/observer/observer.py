@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from edge_agent.agent.observation import Observation
-from edge_agent.models.stream import FrameScores, ModelOutput, Pause, Stream, no_pause
+from edge_agent.messages import Frame, FrameScores, ModelOutput
+from edge_agent.models.stream import Pause, Stream, no_pause
 from edge_agent.observer.watches import WatchTrigger
-from edge_agent.sources.source import Frame
 
 
 class Observer(Protocol):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from edge_agent.agent.observation import Finding
 from edge_agent.config import SHIPPED_WATCHES, Config, Watch
 from edge_agent.models.stream import Watches
-from edge_agent.sources.source import SLACK_S
+from edge_agent.timing import SLACK_S
 
 _WAVE_QUESTION = "Is the person waving?"
 # For the default model, by question. docs/watches.md says what each rests on.

@@ -6,9 +6,9 @@ import signal
 import subprocess
 from contextlib import suppress
 
-from edge_agent.agent.events import Event
 from edge_agent.config.kiosk import StaffConfig
 from edge_agent.errors import AgentError, brief
+from edge_agent.messages import Event
 
 
 class StaffCommand:

@@ -15,10 +15,10 @@ import numpy as np
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.tracker import Attention
+from edge_agent.messages import Attention, Frame
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.profiling.stream import rounds, timed
-from edge_agent.sources.source import Frame, Source
+from edge_agent.sources.source import Source
 from edge_agent.speech import piper, whisper
 from edge_agent.timing import Stages
 

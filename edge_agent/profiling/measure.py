@@ -20,7 +20,8 @@ from edge_agent.profiling.meters import Memory, power_of, sampling
 from edge_agent.profiling.report import STAGES, Power, Ratios, Report, Spread, judge
 from edge_agent.profiling.stream import Timer, paired, rounds
 from edge_agent.progress import note
-from edge_agent.sources.source import Source, Ticker
+from edge_agent.sources.source import Source
+from edge_agent.timing import Ticker
 
 _PICTURES, _PICTURES_HZ = 6, 2
 _GATE_FRAMES, _LEAST_GATE_FRAMES = 75, 15

@@ -12,9 +12,10 @@ from edge_agent.backends.llama_batch import Call
 from edge_agent.backends.llama_sequence import KVSequence
 from edge_agent.config import ModelConfig
 from edge_agent.export import patterns
+from edge_agent.messages import FrameScores, Token
 from edge_agent.models.bundle import Bundle
 from edge_agent.models.load import family_of, open_model
-from edge_agent.models.stream import SAMPLE_RATE, FrameScores, Token, Watches
+from edge_agent.models.stream import SAMPLE_RATE, Watches
 
 QUESTION = "Describe what you see in detail."
 _TOKENS = 8  # of each reply, after its first

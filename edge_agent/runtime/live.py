@@ -17,14 +17,13 @@ from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.gate.gate import Gate
-from edge_agent.messages import GateResult
+from edge_agent.messages import Frame, GateResult
 from edge_agent.models.load import Model
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.foreground_pool import ForegroundPool
 from edge_agent.runtime.pipeline import Pipeline, Setup
 from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import ThreadWorker
-from edge_agent.sources.source import Frame
 from edge_agent.speech.echo import Canceller
 from edge_agent.speech.output import SpeechOutput
 from edge_agent.speech.playout import Speaker

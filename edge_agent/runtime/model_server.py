@@ -22,7 +22,8 @@ from edge_agent.agent.requests import (
     TruncateReply,
 )
 from edge_agent.errors import InputError
-from edge_agent.models.stream import ModelOutput, Pause, ReplyEnded, Stream, Token, no_pause
+from edge_agent.messages import ModelOutput, ReplyEnded, Token
+from edge_agent.models.stream import Pause, Stream, no_pause
 from edge_agent.observer.observer import HeadObserver, Observer, WatchObserver
 from edge_agent.observer.watches import WatchTrigger
 

@@ -10,13 +10,12 @@ from edge_agent.agent.observation import Observation
 from edge_agent.agent.requests import AddFrame, Observe, Request, Result
 from edge_agent.config import Config
 from edge_agent.memory.frame_recall import FrameRecall
-from edge_agent.messages import GateResult
+from edge_agent.messages import Frame, GateResult
 from edge_agent.models.load import Model
 from edge_agent.observer.cascade import Cascade
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.stats import RunStats
-from edge_agent.sources.source import Frame
 from edge_agent.speech.output import SpeechOutput
 
 

@@ -10,12 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from edge_agent.agent.events import Events, Sink
+from edge_agent.agent.events import Events
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.tracker import Attention
-from edge_agent.messages import GateResult
+from edge_agent.messages import Attention, Frame, GateResult, Sink
 from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.runtime.clocks import VideoClock, WallClock
@@ -25,10 +24,11 @@ from edge_agent.runtime.pipeline import Pipeline, Setup
 from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import InlineWorker
 from edge_agent.sources import player
-from edge_agent.sources.source import SLACK_S, BadSource, Frame, Source, Track
+from edge_agent.sources.source import BadSource, Source, Track
 from edge_agent.speech.output import SpeechOutput
 from edge_agent.speech.playout import Speaker, recording_to
 from edge_agent.speech.turn_detector import InlineExecutor, TurnDetector
+from edge_agent.timing import SLACK_S
 
 _FOR_EVER = float("inf")
 _SILENCE_S = 0.1

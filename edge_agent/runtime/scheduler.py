@@ -27,7 +27,7 @@ from edge_agent.agent.requests import (
     Request,
     Stop,
 )
-from edge_agent.sources.source import Frame
+from edge_agent.messages import Frame
 
 PATIENCE_S = 1.0
 _STEPS_TO_START = 2  # a reply: its frame, and its question

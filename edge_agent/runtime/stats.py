@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from edge_agent.agent.events import Event, Sink
 from edge_agent.agent.requests import Result
-from edge_agent.models.stream import Token
+from edge_agent.messages import Event, Sink, Token
 from edge_agent.timing import Stages
 
 _LATENCIES = {"reply": "first_token", "interrupted": "interruption", "sound": "first_sound"}

@@ -20,12 +20,12 @@ from edge_agent.agent.requests import (
     Result,
 )
 from edge_agent.errors import AgentError, brief
+from edge_agent.messages import Frame
 from edge_agent.models.stream import Stream
 from edge_agent.observer.watches import WatchTrigger
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.model_server import ModelServer
 from edge_agent.runtime.scheduler import Scheduler, Verdict
-from edge_agent.sources.source import Frame
 
 _TRIES, _RETRY_S = 3, 0.2
 _MOST_FAILURES = 9  # with no frame seen in between; only a restart can help then

@@ -4,9 +4,10 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
-from edge_agent.agent.events import Event, Events, Sink
+from edge_agent.agent.events import Events
 from edge_agent.config import Config
 from edge_agent.errors import brief
+from edge_agent.messages import Event, Sink
 from edge_agent.outputs.staff_command import StaffCommand
 from edge_agent.service.logs import CappedLog
 from edge_agent.service.status import Status

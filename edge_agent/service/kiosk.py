@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from functools import partial
 
-from edge_agent.agent.events import Sink
 from edge_agent.config import Config
 from edge_agent.errors import AgentError, InputError
 from edge_agent.gate.gate import Gate
+from edge_agent.messages import Frame, Sink
 from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.observer.watches import threshold_of
@@ -22,7 +22,6 @@ from edge_agent.service.dispatcher import EventDispatcher
 from edge_agent.service.health import HealthMonitor
 from edge_agent.service.page import Page
 from edge_agent.sources.camera import Camera, LoopedFile, Outputs
-from edge_agent.sources.source import Frame
 from edge_agent.speech.card import SoundCard
 from edge_agent.speech.devices import Part
 

@@ -5,8 +5,8 @@ import os
 from contextlib import suppress
 from pathlib import Path
 
-from edge_agent.agent.events import Event
 from edge_agent.files import writing
+from edge_agent.messages import Event
 
 INFO, WARNING = 6, 4  # syslog's priorities
 

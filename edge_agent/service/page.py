@@ -15,14 +15,13 @@ from typing import Any
 
 import cv2
 
-from edge_agent.agent.events import Event
 from edge_agent.config import LONGEST_TEXT
 from edge_agent.config.kiosk import PageConfig
 from edge_agent.errors import AgentError, brief
+from edge_agent.messages import Event, Frame
 from edge_agent.service.access import Access, RateLimiter, Refusal
 from edge_agent.service.metrics import metrics
 from edge_agent.service.status import Status
-from edge_agent.sources.source import Frame
 from edge_agent.sources.view import fitted
 
 MOST_CLIENTS, MOST_LISTENERS = 32, 8

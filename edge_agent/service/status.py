@@ -5,10 +5,8 @@ import time
 from collections import Counter, deque
 from typing import Any
 
-from edge_agent.agent.events import Event
-from edge_agent.messages import GateResult
+from edge_agent.messages import Event, Frame, GateResult
 from edge_agent.runtime.stats import RunStats
-from edge_agent.sources.source import Frame
 
 _STALE_S = 10.0
 _SCORES = 120

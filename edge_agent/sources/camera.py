@@ -14,10 +14,10 @@ from edge_agent.arrays import Floats, Picture
 from edge_agent.child import ChildProcessLost
 from edge_agent.config.kiosk import CameraConfig
 from edge_agent.errors import AgentError, InputError
+from edge_agent.messages import Frame
 from edge_agent.sources import player
 from edge_agent.sources.clip import Clip
 from edge_agent.sources.feeds import Captured, Feed, Pipeline, csi_pipeline
-from edge_agent.sources.source import Frame
 from edge_agent.sources.usb import UsbCamera
 from edge_agent.sources.view import as_mounted
 

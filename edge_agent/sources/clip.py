@@ -12,8 +12,9 @@ from av.video.stream import VideoStream
 
 from edge_agent.arrays import Floats, Picture
 from edge_agent.errors import brief
+from edge_agent.messages import Frame
 from edge_agent.sources.converter import Converter
-from edge_agent.sources.source import BadSource, Frame
+from edge_agent.sources.source import BadSource
 
 LONGEST_SIDE = 8192  # pixels
 _ENDING_SLACK_S = 0.5  # headers state the length roughly

@@ -4,7 +4,8 @@ import threading
 from collections.abc import Callable
 
 from edge_agent.arrays import Floats
-from edge_agent.sources.source import Frame, Source, Track
+from edge_agent.messages import Frame
+from edge_agent.sources.source import Source, Track
 
 _SOUND_STEP_S = 0.1
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from edge_agent.arrays import Floats, Picture
+from edge_agent.messages import Frame
 from edge_agent.sources import figure
-from edge_agent.sources.source import Frame
 
 RATE_HZ = 15
 LENGTH_S = 17.0

@@ -5,13 +5,13 @@ import time
 from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
-from dataclasses import dataclass, field
-from enum import Enum, auto
+from dataclasses import dataclass
 
 import numpy as np
 
 from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import HearingConfig
+from edge_agent.messages import Listening, Speech
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.speech.blocks import Blocks
 from edge_agent.speech.vad import WINDOW, VoiceActivity
@@ -31,24 +31,6 @@ _UNFINISHED = re.compile(
     r"|i|we|he|she|they)[^\w?]*)$",
     re.I,
 )
-
-
-class Listening(Enum):
-    OFF = auto()  # nobody is talking to us, so no words are made
-    QUIET = auto()
-    OVER_VOICE = auto()
-
-
-@dataclass(frozen=True)
-class Speech:
-    """A turn so far. Its text is empty until it is recognised, and if it held no words."""
-
-    t: float
-    began: float
-    ended: float
-    text: str = ""
-    final: bool = False
-    ms: dict[str, float] = field(default_factory=dict)
 
 
 @dataclass

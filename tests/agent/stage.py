@@ -5,11 +5,9 @@ from functools import partial
 import numpy as np
 
 from edge_agent.config import Config
-from edge_agent.messages import GateResult, Gesture
+from edge_agent.messages import Frame, FrameScores, GateResult, Gesture, ReplyEnded, Token
 from edge_agent.models.load import Model
-from edge_agent.models.stream import FrameScores, ReplyEnded, Token
 from edge_agent.runtime import replay as player
-from edge_agent.sources.source import Frame
 
 LONG = " ".join(f"word{index}" for index in range(40))
 

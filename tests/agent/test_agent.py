@@ -4,7 +4,7 @@ import pytest
 
 from edge_agent.agent.events import Events
 from edge_agent.config import Config
-from edge_agent.messages import GateResult, Gesture
+from edge_agent.messages import GateResult, Gesture, Speech
 from edge_agent.models.load import Model
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
@@ -12,7 +12,7 @@ from edge_agent.runtime.pipeline import Pipeline, Setup
 from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import InlineWorker
 from edge_agent.speech.output import SpeechOutput
-from edge_agent.speech.turn_detector import InlineExecutor, Speech
+from edge_agent.speech.turn_detector import InlineExecutor
 from edge_agent.timing import Stages
 from tests.agent.stage import LONG, Scene, ScriptedStream, play
 from tests.support import of_type

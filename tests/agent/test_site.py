@@ -7,12 +7,10 @@ from benchmarks.site_questions import MODEL, MUSEUM, SILENT
 from edge_agent.agent.frame_selector import FrameSelector
 from edge_agent.config import Config
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.tracker import Attention
 from edge_agent.landmarks import Body, Landmarks
-from edge_agent.messages import GateResult
+from edge_agent.messages import Attention, Frame, GateResult
 from edge_agent.runtime.components import Components, load_facts
 from edge_agent.sources.sample import Sample
-from edge_agent.sources.source import Frame
 from edge_agent.timing import Stages
 from tests.agent.stage import Scene, ScriptedStream, play
 from tests.conftest import served

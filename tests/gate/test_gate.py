@@ -11,10 +11,9 @@ from edge_agent.config import GateConfig
 from edge_agent.gate import motion, people, tracker
 from edge_agent.gate.finders import Finders
 from edge_agent.gate.gate import Gate
-from edge_agent.gate.tracker import Attention
+from edge_agent.messages import Attention, Frame
 from edge_agent.sources import figure
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import Frame
 from edge_agent.timing import Stages
 from tests.support import of_type, write_clip
 

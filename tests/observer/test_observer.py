@@ -1,7 +1,7 @@
 import pytest
 
 from edge_agent.config import Config
-from edge_agent.models.stream import FrameScores
+from edge_agent.messages import FrameScores
 from edge_agent.observer.observer import WatchObserver
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
 from tests.agent.stage import Scene, ScriptedStream, during, play

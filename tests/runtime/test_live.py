@@ -12,6 +12,7 @@ from edge_agent.agent.requests import Generate, Observe, Request
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.landmarks import Head, Landmarks
+from edge_agent.messages import Speech
 from edge_agent.models.load import Model
 from edge_agent.observer.watches import WatchTrigger
 from edge_agent.runtime import workers
@@ -19,7 +20,6 @@ from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.runtime.stats import RunStats
-from edge_agent.speech.turn_detector import Speech
 from tests.agent.stage import Scene, ScriptedStream
 from tests.support import eventually, of_type
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from edge_agent.sources.clip import Clip
-from edge_agent.sources.source import BadSource, Ticker
+from edge_agent.sources.source import BadSource
 from edge_agent.speech.resample import resample
+from edge_agent.timing import Ticker
 from tests.support import TINY, noise, write_clip
 
 

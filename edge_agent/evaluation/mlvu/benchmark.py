@@ -13,7 +13,8 @@ from edge_agent.evaluation.mlvu.score import score
 from edge_agent.evaluation.model_under_test import ModelUnderTest
 from edge_agent.evaluation.protocols.protocol import Backlog, Question, asked, show_afresh
 from edge_agent.evaluation.video import Video
-from edge_agent.sources.source import BadSource, Frame
+from edge_agent.messages import Frame
+from edge_agent.sources.source import BadSource
 
 _LONGEST_REPLY = 512  # tokens
 

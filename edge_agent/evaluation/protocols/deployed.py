@@ -17,7 +17,8 @@ from edge_agent.evaluation.protocols.protocol import (
 )
 from edge_agent.evaluation.video import Video
 from edge_agent.memory.frame_recall import FrameRecall
-from edge_agent.models.stream import SAMPLE_RATE, ReplyStarted, Stream
+from edge_agent.messages import ReplyStarted
+from edge_agent.models.stream import SAMPLE_RATE, Stream
 
 
 class Deployed:

@@ -10,9 +10,9 @@ from edge_agent.agent.events import Events
 from edge_agent.evaluation.case import Answer
 from edge_agent.evaluation.video import Video
 from edge_agent.memory.recording import written
-from edge_agent.models.stream import FrameScores, ModelOutput, Stream
+from edge_agent.messages import Frame, FrameScores, ModelOutput
+from edge_agent.models.stream import Stream
 from edge_agent.models.vispeak.reference import Procedure
-from edge_agent.sources.source import Frame
 
 CUE = "cue"  # the name of the score that says whether it is there
 

@@ -8,8 +8,8 @@ from html import escape
 
 import numpy as np
 
-from edge_agent.agent.events import Event
 from edge_agent.evaluation.case import Verdict
+from edge_agent.messages import Event
 
 _WIDTH = 640
 _MOST_POINTS, _MOST_LABELS = 300, 6

@@ -11,18 +11,18 @@ from typing import Any
 import numpy as np
 from PIL import Image
 
-from edge_agent.agent.events import Event, Events, Sink
+from edge_agent.agent.events import Events
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config, usable_cores
 from edge_agent.errors import InputError, brief
 from edge_agent.gate.gate import Gate
+from edge_agent.messages import Event, Frame, Sink
 from edge_agent.models.load import Model, load_model
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.runtime.stats import RunStats
-from edge_agent.sources.source import Frame
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
 

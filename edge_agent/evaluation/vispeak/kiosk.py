@@ -3,16 +3,16 @@
 from collections.abc import Iterator
 from typing import Any
 
-from edge_agent.agent.events import Event, Events
+from edge_agent.agent.events import Events
 from edge_agent.arrays import Floats
 from edge_agent.evaluation.case import Answer, Case, relay
 from edge_agent.evaluation.model_under_test import ModelUnderTest
 from edge_agent.evaluation.video import Video
 from edge_agent.evaluation.vispeak.data import Pointed, Timed
+from edge_agent.messages import Event, Frame
 from edge_agent.models.vispeak.stream import ViSpeakStream
 from edge_agent.runtime.replay import Said, replay
 from edge_agent.runtime.stats import RunStats
-from edge_agent.sources.source import Frame
 
 _ASKED_FOR = ("answer", "reference")
 # The agent stops without a word, and a prediction with no text would read as no reaction.

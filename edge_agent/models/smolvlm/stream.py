@@ -13,22 +13,14 @@ import numpy as np
 from edge_agent.arrays import Floats, Picture
 from edge_agent.backends.llama_batch import MOST_OUTPUTS
 from edge_agent.errors import InputError
+from edge_agent.messages import FrameScores, ModelOutput, ReplyEnded, Token
 from edge_agent.models.bundle import TOKENIZER
 from edge_agent.models.context import Context, Kind, Mark
 from edge_agent.models.parts import Parts
 from edge_agent.models.placement import decoder_device, reuses_patches
 from edge_agent.models.smolvlm.frame_slot import FrameSlot, alike
 from edge_agent.models.smolvlm.settings import Settings, Template
-from edge_agent.models.stream import (
-    FrameScores,
-    Head,
-    ModelOutput,
-    Pause,
-    ReplyEnded,
-    Token,
-    Watches,
-    no_pause,
-)
+from edge_agent.models.stream import Head, Pause, Watches, no_pause
 from edge_agent.models.text import Detokeniser, Vocabulary
 from edge_agent.models.vision import Encoded, Vision
 from edge_agent.timing import Stopwatch

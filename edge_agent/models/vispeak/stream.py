@@ -6,19 +6,10 @@ from collections.abc import Generator, Iterator, Sequence
 import numpy as np
 
 from edge_agent.arrays import Floats, Picture
+from edge_agent.messages import FrameScores, ModelOutput, ReplyEnded, ReplyStarted, Token
 from edge_agent.models.context import Kind, Mark
 from edge_agent.models.parts import Parts
-from edge_agent.models.stream import (
-    FrameScores,
-    Head,
-    ModelOutput,
-    Pause,
-    ReplyEnded,
-    ReplyStarted,
-    Token,
-    Watches,
-    no_pause,
-)
+from edge_agent.models.stream import Head, Pause, Watches, no_pause
 from edge_agent.models.text import Detokeniser
 from edge_agent.models.vispeak.network import WINDOW, Network
 from edge_agent.models.vispeak.tokens import SYSTEM_PROMPTS

@@ -4,9 +4,9 @@ import pytest
 from edge_agent.config import ModelConfig
 from edge_agent.errors import InputError
 from edge_agent.export import patterns
+from edge_agent.messages import Token
 from edge_agent.models.parts import Parts
 from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.models.stream import Token
 from tests.support import finish, noise
 
 A, B = noise(2)

@@ -3,11 +3,10 @@ import pytest
 
 from edge_agent.backends.patches import PatchRunner
 from edge_agent.config import ModelConfig
+from edge_agent.messages import Frame, FrameScores, ReplyEnded, ReplyStarted
 from edge_agent.models.load import open_model
 from edge_agent.models.parts import Parts
-from edge_agent.models.stream import FrameScores, ReplyEnded, ReplyStarted
 from edge_agent.models.vispeak.stream import ViSpeakStream
-from edge_agent.sources.source import Frame
 from tests.agent.stage import Scene, play
 from tests.support import TINY, finish, of_type, tiny_picture, write_clip
 

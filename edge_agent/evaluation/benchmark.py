@@ -1,0 +1,24 @@
+"""What every benchmark supplies to the runner."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, Protocol
+
+from edge_agent.agent.events import Events
+from edge_agent.evaluation.case import Answer, Case, Records, Scores, Scoring
+from edge_agent.evaluation.model_under_test import ModelUnderTest
+
+
+class Benchmark(Protocol):
+    title: str
+
+    @property
+    def cases(self) -> Sequence[Case[Any]]: ...
+
+    def play(self, case: Case[Any], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
+        """Raises InputError where this case cannot be played."""
+
+    def write(self, records: Records, out: Path) -> None:
+        """The prediction files, in upstream's format."""
+
+    def score(self, cases: Sequence[Case[Any]], scoring: Scoring) -> Scores: ...
