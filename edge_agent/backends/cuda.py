@@ -1,4 +1,4 @@
-"""The little of CUDA that an engine needs: a stream, mirrored buffers and graph replay."""
+"""The CUDA calls that a TensorRT engine needs: a stream, host/device buffers and CUDA graphs."""
 
 import ctypes
 import importlib
@@ -29,7 +29,7 @@ def _runtime() -> Any:
 
 
 def _checked(doing: str, result: Sequence[Any]) -> Any:
-    """Every call returns its status first, and then its value if it has one."""
+    """Return the value, if any, of a CUDA call's (status, value) result. Raise on failure."""
     status = result[0]
     if int(status):
         remedy = (
@@ -42,7 +42,7 @@ def _checked(doing: str, result: Sequence[Any]) -> Any:
 
 
 def describe_gpu() -> str:
-    """Enough to tell whether an engine was tuned for this very GPU."""
+    """Describe the GPU in enough detail to tell whether an engine was tuned for it."""
     gpu = _checked("find a GPU", _runtime().cudaGetDeviceProperties(0))
     name = gpu.name.partition(b"\0")[0].decode(errors="replace")
     # Every Orin calls itself "Orin", and a power mode can switch multiprocessors off.
@@ -51,7 +51,9 @@ def describe_gpu() -> str:
 
 @dataclass(frozen=True)
 class Buffer:
-    host: Array  # pinned
+    """A pinned host array, and the address of a GPU allocation of the same size."""
+
+    host: Array
     device: int
 
 
@@ -61,7 +63,7 @@ def _release(undo: _Undo) -> None:
 
 
 class CudaStream:
-    """A stream of its own, and everything that is allocated for work on it."""
+    """A CUDA stream that owns its allocations and graphs, and frees them when it is collected."""
 
     def __init__(self) -> None:
         self._cuda = cuda = _runtime()
@@ -78,11 +80,12 @@ class CudaStream:
         return handle
 
     def allocate(self, size: int) -> int:
-        """The address of `size` bytes that stay on the GPU."""
+        """Allocate `size` bytes on the GPU and return their address."""
         cuda = self._cuda
         return int(self._own(cuda.cudaFree, _checked("allocate memory", cuda.cudaMalloc(size))))
 
     def buffer(self, shape: Sequence[int], kind: DTypeLike = np.float32) -> Buffer:
+        """Allocate a zeroed, pinned host array and as many bytes on the GPU."""
         cuda, size = self._cuda, math.prod(shape) * np.dtype(kind).itemsize
         pinned = self._own(cuda.cudaFreeHost, _checked("pin memory", cuda.cudaMallocHost(size)))
         host = np.ctypeslib.as_array((ctypes.c_byte * size).from_address(int(pinned))).view(kind)
@@ -104,10 +107,11 @@ class CudaStream:
         self._copy(target, source, size, self._cuda.cudaMemcpyKind.cudaMemcpyDeviceToDevice)
 
     def wait(self) -> None:
+        """Block until all the work queued on the stream has finished."""
         _checked("finish its work", self._cuda.cudaStreamSynchronize(self._stream))
 
     def capture(self, enqueue: Callable[[], None]) -> Any:
-        """The work of `enqueue` as a graph to `replay`, or None if CUDA cannot capture it."""
+        """Capture the work of `enqueue` as a CUDA graph for `replay`. Return None if that fails."""
         cuda, whole = self._cuda, False
         # In the global mode, an allocation by llama.cpp on another thread would spoil the capture.
         mode = cuda.cudaStreamCaptureMode.cudaStreamCaptureModeThreadLocal

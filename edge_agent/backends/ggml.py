@@ -1,4 +1,4 @@
-"""What llama-cpp-python does not bind of ggml: its quantisers, and its view of the GPU."""
+"""Bindings for the parts of ggml that llama-cpp-python lacks: quantisers and GPU memory."""
 
 import ctypes
 from functools import cache
@@ -21,7 +21,7 @@ def _library() -> ctypes.CDLL:
 
 
 def free_gpu_memory() -> int | None:
-    """Bytes, or None if there is no GPU with memory of its own."""
+    """Return the GPU's free memory in bytes, or None if no GPU has memory of its own."""
     find = _library().ggml_backend_dev_by_type
     find.restype = ctypes.c_void_p
     if not (device := find(_DEDICATED_GPU)):
@@ -42,12 +42,13 @@ def _quantise_chunk() -> Any:
 
 
 def row_bytes(columns: int, kind: GGMLQuantizationType) -> int:
+    """Return the size in bytes of a row of `columns` values, quantised as `kind`."""
     block, size = GGML_QUANT_SIZES[kind]
     return columns // block * size
 
 
 def quantise_rows(rows: Floats, kind: GGMLQuantizationType) -> Array:
-    """The rows as GGUF stores them. Other Python threads run meanwhile."""
+    """Return `rows` quantised and packed as GGUF stores them. The GIL is released meanwhile."""
     rows = np.ascontiguousarray(rows, np.float32)
     count, columns = rows.shape
     packed = np.empty((count, row_bytes(columns, kind)), np.uint8)

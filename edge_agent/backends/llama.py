@@ -1,4 +1,4 @@
-"""llama.cpp's low-level API: vectors in, hidden states and logits out.
+"""Runs a decoder through llama.cpp's low-level API: embeddings in, hidden states and logits out.
 
 Asked for embeddings, llama.cpp computes the logits of every position in a batch. So a bundle's
 output matrix ends with an identity block, and the hidden state arrives as the tail of the logits,
@@ -35,7 +35,7 @@ def has_cuda() -> bool:
 class Decoder(KVSequence):
     """A loaded decoder and its main sequence. Use it from one thread at a time.
 
-    `side` is a second sequence in the same cache. Neither sees the other.
+    `side` is a second sequence in the same KV cache. Neither attends to the other.
     """
 
     def __init__(
@@ -51,7 +51,10 @@ class Decoder(KVSequence):
         flash_attention: bool | None = None,
         cache: str = "f16",
     ) -> None:
-        """`exact` keeps the cache and attention in float32, to match a reference closely."""
+        """Load the GGUF file at `path`, with a KV cache of `capacity` main positions.
+
+        `exact` keeps the cache and attention in float32, to match a reference closely.
+        """
         if device == "cuda" and not has_cuda():
             raise AgentError(
                 f"{path}: llama.cpp finds no GPU; run `make setup` where CUDA works, "
@@ -94,6 +97,6 @@ class Decoder(KVSequence):
 
     @property
     def last_call(self) -> tuple[KVSequence, Call]:
-        """The latest `evaluate` of either sequence, for the profiler to make again."""
+        """The latest `evaluate` call and the sequence it ran on, for the profiler to repeat."""
         number, call = self.session.last_call
         return (self.side if number == SIDE else self), call

@@ -1,4 +1,4 @@
-"""Lays a call out as llama.cpp's batches."""
+"""Converts a decoder call into llama.cpp batches."""
 
 import ctypes
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,12 +10,16 @@ import numpy as np
 
 from edge_agent.arrays import Array, Floats
 
-MOST_OUTPUTS = 16  # for one batch, and so the most branches; llama.cpp reserves logits for each
+MOST_OUTPUTS = 16  # per batch, which also limits branches; llama.cpp reserves logits for each
 
 
 @dataclass(frozen=True)
 class Call:
-    """`vectors` go at `start`. Each branch carries on from them, unseen by the others."""
+    """The arguments of one decoder call.
+
+    `vectors` are placed from position `start`, and `wanted` indexes those that need an output. Each
+    branch continues from `vectors`, and does not attend to the other branches.
+    """
 
     start: int
     vectors: Floats
@@ -32,10 +36,13 @@ def _pointer(array: Array, kind: Any) -> object:
 
 
 class Layout:
-    """Each branch is one of llama.cpp's sequences, and what they share belongs to all of them."""
+    """The arrays behind a call's batches: embeddings, positions, sequence ids and output flags.
+
+    Each branch is a llama.cpp sequence, and the shared prefix belongs to all of them.
+    """
 
     def __init__(self, call: Call, sequences: Sequence[int]) -> None:
-        """`sequences` has the call's own, and then one for each branch after the first."""
+        """Lay `call` out. `sequences` holds its own id, then one for each branch but the first."""
         shared, lengths = len(call.vectors), [len(branch) for branch in call.branches]
         fork = call.start + shared
         joined = np.concatenate([call.vectors, *call.branches]) if lengths else call.vectors
@@ -44,7 +51,7 @@ class Layout:
         self._positions = np.concatenate(runs).astype(np.int32)
         self._sequence_counts = np.ones(call.size, np.int32)
         self._sequence_counts[:shared] = max(1, len(lengths))
-        # Each position's list of sequences is a stretch of this one.
+        # Each position's list of sequence ids is a slice of this array.
         self._sequences = np.array(sequences, np.int32)
         first = np.repeat([0, *range(len(lengths))], [shared, *lengths])
         self._lists = self._sequences.ctypes.data + first.astype(np.uintp) * np.uintp(4)
@@ -55,7 +62,10 @@ class Layout:
 
     @staticmethod
     def of_pieces(pieces: Mapping[int, Floats], sequences: Sequence[int]) -> "Layout":
-        """Each piece begins at the position that is its key, in a sequence of its own."""
+        """Lay out each piece in its own sequence, from the position given by its key.
+
+        No outputs are requested.
+        """
         branches = list(pieces.values())
         layout = Layout(Call(0, branches[0][:0], (), branches), sequences)
         layout._positions += np.repeat(list(pieces), [len(v) for v in branches]).astype(np.int32)
@@ -63,7 +73,10 @@ class Layout:
         return layout
 
     def batches(self, largest: int) -> Iterator[tuple[range, llama_cpp.llama_batch]]:
-        """Each points into this layout's arrays, so nothing is copied for it."""
+        """Yield batches of at most `largest` positions, each with the indices that it covers.
+
+        A batch points into this layout's arrays, so nothing is copied for it.
+        """
         start = 0
         while start < len(self._vectors):
             ahead = sorted({index for index in self.outputs if index >= start})

@@ -1,4 +1,4 @@
-"""One sequence of positions in a decoder's cache."""
+"""One sequence of positions in a decoder's KV cache."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from edge_agent.backends.llama_batch import MOST_OUTPUTS, Call, Layout
 from edge_agent.backends.llama_session import Session
 from edge_agent.errors import AgentError
 
-MAIN, SIDE = 0, 1  # llama.cpp's numbers for them; the rest are borrowed for the length of a call
+MAIN, SIDE = 0, 1  # llama.cpp sequence ids; the other ids are used only during a call
 SEQUENCES = 1 + MOST_OUTPUTS
 _SPARE = range(2, SEQUENCES)
 MOST_PIECES = len(_SPARE)
@@ -17,14 +17,14 @@ LONGEST_REPLACED = 64  # positions, whose old and new cells are both in the cach
 
 @dataclass(frozen=True)
 class Output:
-    """One row for each position that was asked for."""
+    """A decoder's logits and hidden states, with one row for each position that was asked for."""
 
     logits: Floats
     hidden: Floats
 
 
 class KVSequence:
-    """Its keys and values last from call to call."""
+    """A llama.cpp sequence, whose keys and values stay cached from call to call."""
 
     def __init__(self, session: Session, number: int, capacity: int) -> None:
         self.session, self._number = session, number
@@ -34,10 +34,10 @@ class KVSequence:
     def evaluate(
         self, vectors: Floats, wanted: Sequence[int] = (-1,), branches: Sequence[Floats] = ()
     ) -> Output:
-        """Append `vectors` to the sequence. `wanted` indexes them, and the result follows it.
+        """Append `vectors` to the sequence. Return the outputs at the indices `wanted`, in order.
 
         Each of up to MOST_OUTPUTS `branches` is evaluated in the same pass, as if it alone came
-        next, and is then forgotten. Their last positions end the result.
+        next, and is then dropped from the cache. The result ends with each branch's last position.
         """
         session, call = self.session, Call(self.length, vectors, wanted, branches)
         session.last_call, width = (self._number, call), session.width
@@ -56,7 +56,7 @@ class KVSequence:
                 session.copy(self._number, number)
             rows = session.rows(Layout(call, [self._number, *borrowed]))
             self.length += len(vectors)
-        finally:  # the branches leave, and so does whatever a failed call wrote
+        finally:  # drop the branches, and whatever a failed call wrote
             session.drop(self._number, self.length)
             for number in borrowed:
                 session.drop(number)
@@ -85,7 +85,10 @@ class KVSequence:
                 session.drop(number)
 
     def share(self, other: "KVSequence") -> None:
-        """Append the positions that `other` has beyond this one's length. They must not move."""
+        """Append the positions that `other` has beyond this sequence's length, without copying.
+
+        The two sequences then share those cache cells, so neither may shift them.
+        """
         self.session.copy(other._number, self._number, self.length, other.length)
         self.length = other.length
 

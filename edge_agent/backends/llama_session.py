@@ -31,7 +31,7 @@ def clear_errors() -> None:
 
 
 def last_error() -> str:
-    """What llama.cpp logged of its latest failure."""
+    """Return the cause that llama.cpp logged for its latest failure, and clear the log."""
     cause = _errors[0] if _errors else "it gave no reason"
     _errors.clear()
     return cause
@@ -43,9 +43,9 @@ def _free(context: llama_cpp.llama_context_p, model: llama_cpp.llama_model_p) ->
 
 
 class Session:
-    """Owns the context and its model, and frees both when it is collected."""
+    """A llama.cpp context and its model. Both are freed when the session is collected."""
 
-    last_call: tuple[int, Call]  # with its sequence's number
+    last_call: tuple[int, Call]  # the sequence id, and the call
 
     def __init__(
         self,
@@ -82,10 +82,11 @@ class Session:
             )
 
     def copy(self, source: int, target: int, start: int = -1, stop: int = -1) -> None:
-        """Let `target` see these positions of `source`. It marks cells, and copies none."""
+        """Add these positions of sequence `source` to `target`. Cells are shared, not copied."""
         llama_cpp.llama_memory_seq_cp(self._memory, source, target, start, stop)
 
     def drop(self, sequence: int, start: int = -1, stop: int = -1) -> None:
+        """Remove positions `start` up to `stop` from `sequence`; by default, all of them."""
         if not llama_cpp.llama_memory_seq_rm(self._memory, sequence, start, stop):
             raise AgentError(
                 f"{self.path}: llama.cpp cannot remove positions from this decoder's cache; "
@@ -93,5 +94,5 @@ class Session:
             )
 
     def shift(self, sequence: int, start: int, by: int) -> None:
-        """Move every position from `start` on."""
+        """Add `by` to every position of `sequence` from `start` on."""
         llama_cpp.llama_memory_seq_add(self._memory, sequence, start, -1, by)

@@ -1,4 +1,4 @@
-"""ONNX Runtime, on exactly the device that was asked for."""
+"""Runs graphs with ONNX Runtime on the requested device, and never falls back to another."""
 
 import os
 from collections.abc import Callable, Iterator
@@ -28,7 +28,7 @@ def has_cuda() -> bool:
 
 @cache
 def _share_an_arena() -> None:
-    """Stages run one at a time, so one pool of working memory serves them all."""
+    """Register one CPU memory arena for all stages, which can share it as they run in turn."""
     memory = ort.OrtMemoryInfo(
         "Cpu", ort.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, ort.OrtMemType.DEFAULT
     )
@@ -36,7 +36,7 @@ def _share_an_arena() -> None:
 
 
 def _open(path: Path, device: str, threads: int, stage: bytes | None = None) -> Any:
-    """A session of the graph at `path`, or of a `stage` that was made from it."""
+    """Open a session for the graph at `path`, or for a `stage` that was made from it."""
     if device == "cuda" and not has_cuda():
         raise AgentError(
             f"{path}: this ONNX Runtime has no CUDA provider; "
@@ -82,6 +82,8 @@ def _running(path: Path) -> Iterator[None]:
 
 
 class OnnxModel(Runner):
+    """An ONNX graph, run by ONNX Runtime."""
+
     def __init__(self, path: Path, device: str = "cpu", threads: int = 1) -> None:
         self._session = _open(path, device, threads)
         self.path = path
@@ -96,7 +98,10 @@ class OnnxModel(Runner):
 
 
 class OnnxPatches(PatchRunner):
-    """Each state is bound as both an input and an output, so it is updated where it lies."""
+    """A patchwise vision encoder, run stage by stage by ONNX Runtime.
+
+    Each state tensor is bound as both an input and an output, so it is updated in place.
+    """
 
     def __init__(self, path: Path, patchwise: Patchwise, device: str, threads: int) -> None:
         layout, stages = patchwise.layout, patchwise.stages

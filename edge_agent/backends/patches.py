@@ -1,4 +1,4 @@
-"""What the models need of a vision encoder that keeps its patches, whichever back end runs it."""
+"""The interface of a patchwise vision encoder: it re-encodes some patches and caches the rest."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping, Sequence
@@ -19,12 +19,12 @@ _SHARES = (1 / 8, 3 / 16, 1 / 4, 3 / 8, 1 / 2, 3 / 4, 1)
 
 @dataclass(frozen=True)
 class Layout:
-    """How an encoder cuts up its picture."""
+    """How a vision encoder divides its picture into patches."""
 
     side: int  # patches along each edge
     patch: int  # pixels along a patch's edge
     leading: int  # rows before the first patch: a class token, which always runs
-    tokens: int  # that it gives the decoder, as a square grid
+    tokens: int  # vision tokens given to the decoder, which form a square grid
 
     @property
     def patches(self) -> int:
@@ -45,7 +45,7 @@ class Layout:
         return [(1, self.leading + count, 2) for count in self.counts]
 
     def places(self, patches: Array) -> Array:
-        """The indices of these patches and of the leading rows, as ScatterND takes them."""
+        """Return the PLACES input: ScatterND indices of the leading rows and of `patches`."""
         places = np.zeros((1, self.leading + len(patches), 2), np.int64)
         places[0, :, 1] = np.concatenate([np.arange(self.leading), self.leading + patches])
         return places
@@ -53,32 +53,34 @@ class Layout:
 
 @dataclass(frozen=True)
 class Stage:
-    """Some of the encoder's layers, as a graph."""
+    """A run of consecutive encoder layers, as one ONNX graph."""
 
     model: bytes  # ONNX, whose weights are in the files beside the encoder's own graph
-    takes: str  # beside PLACES and the states
-    gives: Sequence[str]  # what the next stage takes; from the last, the tokens and SALIENCE
-    states: Mapping[str, tuple[int, ...]]  # their shapes
+    takes: str  # the name of its one input other than PLACES and the states
+    gives: Sequence[str]  # output names: the next stage's input, or the tokens and SALIENCE
+    states: Mapping[str, tuple[int, ...]]  # the shape of each state tensor, by name
     state_type: np.dtype[Any]
 
 
 @dataclass(frozen=True)
 class Patchwise:
+    """A vision encoder rewritten to run on chosen patches, as stages that run in order."""
+
     layout: Layout
     stages: Sequence[Stage]
 
 
 class PatchRunner(Runner):
-    """Keeps every layer's keys and values from call to call. `run` encodes a whole picture."""
+    """A vision encoder that caches every layer's keys and values. `run` encodes all patches."""
 
     layout: Layout
 
     @abstractmethod
     def update(self, pixels: Floats, patches: Array, between: Callable[[], None]) -> list[Floats]:
-        """Run these patches again. Return the picture's tokens, and each patch's weight in them.
+        """Re-encode `patches`. Return the whole picture's tokens, and each patch's salience.
 
-        Their number is one of `layout.counts`. `between` is called between stages. If it raises,
-        the patches are left half done, and must be in the next call.
+        The number of patches must be one of `layout.counts`. `between` is called between stages. If
+        it raises, the patches are left half encoded, and the next call must include them.
         """
 
     def run(self, *inputs: Floats) -> list[Floats]:

@@ -1,6 +1,6 @@
-"""TensorRT 10.3 to 11: builds a graph into a plan, and loads a plan.
+"""Builds an ONNX graph into a plan (a serialised engine) and loads it, with TensorRT 10.3 to 11.
 
-Networks are strongly typed, the one way that both versions share, so a plan has the precision of
+Networks are strongly typed, the one mode that both versions share, so a plan has the precision of
 its ONNX file. `make check-bindings` checks every name here against both versions' bindings.
 """
 
@@ -19,7 +19,7 @@ _errors: deque[str] = deque(maxlen=3)
 
 
 class Unloadable(AgentError):
-    """TensorRT does not accept a plan."""
+    """TensorRT cannot load or use a plan."""
 
 
 def _module() -> Any:
@@ -45,7 +45,7 @@ def version() -> str:
 
 @cache
 def _logger(trt: Any) -> Any:
-    """TensorRT keeps the first logger that it is given, for as long as the process lives."""
+    """Return the one logger, cached because TensorRT keeps its first until the process ends."""
 
     class KeepErrors(trt.ILogger):  # type: ignore[misc]
         def __init__(self) -> None:
@@ -59,6 +59,7 @@ def _logger(trt: Any) -> Any:
 
 
 def last_error() -> str:
+    """Return the cause that TensorRT logged for its latest failure, and clear the log."""
     cause = brief(Exception(_errors[0])) if _errors else "it gave no reason"
     _errors.clear()
     return cause
@@ -66,6 +67,8 @@ def last_error() -> str:
 
 @dataclass(frozen=True)
 class Built:
+    """The result of a build: the plan, and TensorRT's timing cache."""
+
     plan: bytes
     timings: bytes  # of the kernels tried, which spare the next build most of its work
 
@@ -73,7 +76,11 @@ class Built:
 def build(
     graph: Path, *, workspace_mb: int, timings: bytes = b"", patchwise: Patchwise | None = None
 ) -> Built:
-    """Given its `patchwise` form in one stage, that is built, with a profile for each count."""
+    """Build the ONNX file `graph` into a plan, starting from the timing cache `timings`.
+
+    If `patchwise` is given, its single stage is built instead, with an optimisation profile for
+    each patch count.
+    """
     trt = _module()
     _errors.clear()
     builder = trt.Builder(_logger(trt))
@@ -113,7 +120,7 @@ def build(
 
 
 def load(plan: bytes, graph: Path) -> tuple[Any, Any]:
-    """The TensorRT module, and the engine that `plan` holds."""
+    """Deserialise `plan`. Return the TensorRT module and the engine."""
     trt = _module()
     _errors.clear()
     # The bindings keep the runtime alive for as long as its engine.

@@ -14,7 +14,7 @@ from edge_agent.backends.runner import Runner
 from edge_agent.backends.tensorrt import Unloadable, last_error, load
 from edge_agent.errors import AgentError
 
-_Copy = tuple[int, int, int]  # to and from an address on the GPU, and how many bytes
+_Copy = tuple[int, int, int]  # target GPU address, source GPU address, size in bytes
 
 
 def _context(trt: Any, engine: Any, graph: Path, strategy: str) -> Any:
@@ -45,7 +45,7 @@ def _float_buffer(trt: Any, engine: Any, stream: CudaStream, graph: Path, name: 
 
 
 class _Launch:
-    """One context's work, from the upload of its inputs to the download of its outputs."""
+    """One execution context's work (upload, inference, download), replayed as a CUDA graph."""
 
     def __init__(
         self,
@@ -56,7 +56,10 @@ class _Launch:
         outputs: Mapping[str, Buffer],
         states: Mapping[str, _Copy],
     ) -> None:
-        """TensorRT cannot write over an input, so each new state is copied back to its place."""
+        """Bind the buffers, run once and capture the CUDA graph.
+
+        TensorRT cannot overwrite an input, so each new state is copied back over the old one.
+        """
         self._stream, self._context, self._path = stream, context, graph
         self._inputs, self._outputs, self._states = inputs, outputs, states
         addresses = {name: buffer.device for name, buffer in {**inputs, **outputs}.items()}
@@ -104,7 +107,7 @@ def _backend(trt: Any, launches: Sequence[_Launch]) -> str:
 
 
 class Engine(Runner):
-    """A plan whose tensors all have one shape."""
+    """A TensorRT engine whose inputs and outputs all have fixed shapes."""
 
     def __init__(self, plan: bytes, graph: Path) -> None:
         trt, self._engine = load(plan, graph)
@@ -125,7 +128,10 @@ class Engine(Runner):
 
 
 class PatchEngine(PatchRunner):
-    """A context and a CUDA graph for each count of patches, over one set of weights and states."""
+    """A patchwise vision encoder, run by TensorRT.
+
+    Each patch count has its own execution context and CUDA graph. All share the weights and states.
+    """
 
     def __init__(self, plan: bytes, graph: Path, patchwise: Patchwise) -> None:
         trt, self._engine = load(plan, graph)

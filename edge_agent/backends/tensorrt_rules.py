@@ -50,7 +50,10 @@ def _quantising(
 
 
 def broken_rules(path: Path, stage: bytes | None = None) -> Iterator[str]:
-    """Each rule that the graph breaks, or the `stage` that was made from it, as a clause."""
+    """Yield each TensorRT rule that the graph at `path` breaks, as a clause for an error message.
+
+    If `stage` is given, that graph, which was made from the one at `path`, is checked instead.
+    """
     model = onnx.load_from_string(stage or path.read_bytes())
     for opset in model.opset_import:
         if opset.domain or opset.version not in _OPSETS:

@@ -23,7 +23,7 @@ _AGAIN = "download the checkpoint again"
 
 
 class Tensors(Protocol):
-    """Named weights. Every read states the shape that the architecture implies."""
+    """A source of named weights. Every read states the shape that the architecture implies."""
 
     def has(self, name: str) -> bool: ...
 
@@ -33,6 +33,7 @@ class Tensors(Protocol):
 
 
 def require_real_file(path: Path) -> None:
+    """Raise InputError if `path` is missing, unreadable or only a Git LFS pointer."""
     try:
         with path.open("rb") as file:
             start = file.read(40)
@@ -56,6 +57,7 @@ def read_json(path: Path) -> dict[str, Any]:
 
 
 def shard_names(index: Path) -> list[str]:
+    """Return the names of the shard files that a safetensors index lists."""
     weight_map = read_json(index).get("weight_map")
     names = list(weight_map.values()) if isinstance(weight_map, dict) else []
     if not names or not all(isinstance(name, str) and "/" not in name for name in names):

@@ -21,6 +21,7 @@ class Copy:
         self.names: dict[str, str] = {}
 
     def array(self, name: str) -> Array:
+        """Return the values of the source graph's constant `name`."""
         tensor = self._constants[name]
         if not tensor.external_data:
             return numpy_helper.to_array(tensor)
@@ -31,33 +32,38 @@ class Copy:
         return np.fromfile(file, stored, count, offset=int(place["offset"])).reshape(tensor.dims)
 
     def operand(self, name: str) -> str | Array:
+        """Return a source value as an input for the new graph: its array, or its new name."""
         return self.array(name) if name in self._constants else self.names[name]
 
     def enter(self, name: str) -> str:
+        """Return the value to use for the graph input `name`. A subclass may convert it."""
         return name
 
     def leave(self, value: str) -> str:
+        """Return the value to use for a graph output. A subclass may convert it."""
         return value
 
     def node(self, node: onnx.NodeProto, *inputs: str | Array) -> list[str]:
+        """Copy `node`, with other `inputs` if any are given. Return its new outputs' names."""
         attributes = {item.name: helper.get_attribute_value(item) for item in node.attribute}
         operands = inputs or [self.operand(name) for name in node.input]
         return self.graph.op_with_outputs(node.op_type, len(node.output), *operands, **attributes)
 
     def linear(self, name: str, x: str, weight: Floats, bias: Floats | None) -> str:
-        """`weight` is in x out."""
+        """Copy a linear layer, and return its output's name. `weight` is in x out."""
         return self.graph.linear(x, weight.T, bias)
 
     def attention(self, nodes: list[onnx.NodeProto]) -> None:
+        """Copy the nodes that make up one attention block."""
         for node in nodes:
             self.names.update(zip(node.output, self.node(node), strict=True))
 
     def _rank(self, name: str) -> int | None:
-        """None for what is not a constant."""
+        """Return the number of dimensions of the constant `name`, or None if it is no constant."""
         return len(self._constants[name].dims) if name in self._constants else None
 
     def _step(self, nodes: list[onnx.NodeProto]) -> int:
-        """Copy the next operation, and say how many nodes it took."""
+        """Copy the next operation, and return how many nodes it took."""
         node = nodes[0]
         if node.name.startswith(ATTENTION):
             scope = node.name.rpartition("/")[0] + "/"

@@ -12,6 +12,8 @@ from edge_agent.export.checkpoint import Tensors
 
 @dataclass(frozen=True)
 class DecoderShape:
+    """A decoder's hyperparameters, and the names of its tensors in the checkpoint."""
+
     architecture: Literal["llama", "qwen2"]
     prefix: str  # of the layers, the final norm and the embedding table
     output: str  # the name of the output matrix
@@ -35,6 +37,7 @@ class DecoderShape:
         return f"{self.prefix}embed_tokens.weight"
 
     def problem(self) -> str | None:
+        """Return why the sizes are inconsistent, or None if they agree."""
         if self.width % (2 * self.heads) or self.heads % self.kv_heads:
             return f"{self.heads} and {self.kv_heads} heads do not divide a width of {self.width}"
         if self.tokens > self.rows:
@@ -42,10 +45,12 @@ class DecoderShape:
         return None
 
     def rows_of(self, tensors: Tensors, matrix: str, ids: Sequence[int]) -> Floats:
+        """Read the rows for the token `ids` from the embedding or output `matrix`."""
         rows = [tensors.read(matrix, self.rows, self.width, rows=range(n, n + 1)) for n in ids]
         return np.concatenate(rows)
 
     def layer_tensors(self) -> dict[str, tuple[int, ...]]:
+        """Return the shape of each tensor of one layer, by its name within the layer."""
         kv = self.kv_heads * self.head_size
         shapes: dict[str, tuple[int, ...]] = {
             "input_layernorm.weight": (self.width,),
@@ -64,6 +69,7 @@ class DecoderShape:
         return shapes
 
     def tensors(self) -> dict[str, tuple[int, ...]]:
+        """Return the shape of every tensor of the decoder, by its name in the checkpoint."""
         shapes = {
             f"{self.prefix}layers.{layer}.{name}": shape
             for layer in range(self.layers)
@@ -118,7 +124,7 @@ def _layer(x: Floats, tensors: Tensors, shape: DecoderShape, layer: int) -> Floa
 
 
 def float32_hidden(tensors: Tensors, shape: DecoderShape, vectors: Floats) -> Floats:
-    """Hidden states straight from the checkpoint, holding one matrix at a time."""
+    """Compute the final hidden states for `vectors` in float32, loading one matrix at a time."""
     for layer in range(shape.layers):
         vectors = _layer(vectors, tensors, shape, layer)
     weight = tensors.read(f"{shape.prefix}norm.weight", shape.width)

@@ -25,7 +25,7 @@ _SMALLEST_HALF = float(np.finfo(np.float16).tiny)
 
 
 class Recipe(Section):
-    """How static INT8 ranges are taken. calib/README.md explains each key."""
+    """The settings for static INT8 calibration. calib/README.md explains each key."""
 
     version: int = Field(default=1, ge=1, le=1)
     samples: int = Field(default=40, ge=2, le=1000)
@@ -37,7 +37,7 @@ class Recipe(Section):
 
 @dataclass(frozen=True)
 class Range:
-    """What each input channel of one matrix product was seen to hold."""
+    """The calibration statistics of each input channel of one matrix product."""
 
     low: Floats
     high: Floats
@@ -48,7 +48,7 @@ Ranges = Mapping[str, Range]
 
 
 class _Probe(Copy):
-    """Also gives statistics of what goes into each matrix product."""
+    """Copies a graph, adding outputs with the statistics of each matrix product's input."""
 
     def __init__(self, source: Path, graph: Graph) -> None:
         super().__init__(source, graph)
@@ -68,6 +68,8 @@ class _Probe(Copy):
 
 
 class _Half(Copy):
+    """Writes the f16 form."""
+
     def operand(self, name: str) -> str | Array:
         value = super().operand(name)
         if isinstance(value, str) or value.dtype != np.float32:
@@ -98,7 +100,7 @@ def _to_half(values: Array) -> Array:
 
 
 def _balance(reach: Floats, weight: Floats, smoothing: float) -> Floats:
-    """Divisors that move outliers from a few input channels into the weights (SmoothQuant)."""
+    """Return divisors that move outliers from input channels into the weights (SmoothQuant)."""
     # A channel that was quiet during calibration may not stay so.
     reach = np.maximum(reach, np.median(reach) * 0.5 + 1e-6)
     heaviest = np.abs(weight).max(axis=1)
@@ -112,6 +114,8 @@ def _round_weights(weight: Array, scale: Array) -> Array:
 
 
 class _Dynamic(Copy):
+    """Writes the int8 form."""
+
     # x86 without VNNI adds two byte products in 16 bits, which full 8-bit weights would overflow.
     _LARGEST_WEIGHT = 63
 
@@ -139,6 +143,8 @@ class _Dynamic(Copy):
 
 
 class _Static(_Half):
+    """Writes the qdq form."""
+
     def __init__(self, source: Path, graph: Graph, ranges: Ranges, recipe: Recipe) -> None:
         super().__init__(source, graph)
         self._ranges = ranges
@@ -180,7 +186,10 @@ def measure_ranges(
     threads: int,
     advance: Callable[[int], object],
 ) -> Ranges:
-    """Run the float32 graph on `inputs`. A copy with taps is written in the folder `scratch`."""
+    """Run the float32 graph on `inputs`, and return the input ranges of each matrix product.
+
+    A temporary copy of the graph, with extra outputs, is written in the folder `scratch`.
+    """
     with Graph(scratch / "probe.onnx") as graph:
         _Probe(source, graph).write()
     probe = OnnxModel(graph.path, threads=threads)
@@ -199,7 +208,7 @@ def measure_ranges(
 
 
 def write_form(source: Path, target: Path, form: str, ranges: Ranges, recipe: Recipe) -> list[Path]:
-    """Returns the files written."""
+    """Convert the float32 graph `source` to `form` at `target`. Return the files written."""
     with Graph(target) as graph:
         if form == "f16":
             _Half(source, graph).write()

@@ -86,6 +86,7 @@ def _plan(shape: DecoderShape, quant: Quant) -> list[_Planned]:
 
 
 def decoder_size(shape: DecoderShape, quant: Quant) -> int:
+    """Return the size in bytes of the decoder's tensors at `quant`."""
     return sum(tensor.size for tensor in _plan(shape, quant))
 
 
@@ -147,7 +148,10 @@ def write_decoder(
     threads: int,
     advance: Callable[[int], object],
 ) -> None:
-    """`advance` hears of every byte of `decoder_size` as it is written."""
+    """Write the decoder to `path` as GGUF, quantised to `quant`.
+
+    `advance` is called with the bytes of each write, which add up to `decoder_size`.
+    """
     plan = _plan(shape, quant)
     _write_header(path, shape, quant, plan)
     with path.open("ab") as file, ThreadPoolExecutor(threads) as pool:
@@ -165,7 +169,7 @@ def embedding_type(quant: Quant) -> np.dtype[np.generic]:
 
 
 def write_embeddings(path: Path, tensors: Tensors, shape: DecoderShape, quant: Quant) -> None:
-    """A .npy file, which the runtime maps and reads a few rows of."""
+    """Write the token embedding table as a .npy file, which is memory-mapped at run time."""
     stored = embedding_type(quant)
     header = {"descr": stored.str, "fortran_order": False, "shape": (shape.tokens, shape.width)}
     with path.open("wb") as file:

@@ -21,7 +21,10 @@ Shapes = Mapping[str, Sequence[int | str]]
 
 
 class Graph:
-    """Use as a context manager, and end with `finish`. Values are known by their names."""
+    """An ONNX graph builder, whose methods take and return the names of values.
+
+    Use it as a context manager, and end with `finish`.
+    """
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -41,9 +44,11 @@ class Graph:
             self._weights.close()
 
     def files(self) -> list[Path]:
+        """Return the files written so far: the graph, and its weights if it has any."""
         return [file for file in (self.path, self._weights_path) if file.exists()]
 
     def constant(self, values: Array | np.generic) -> str:
+        """Add a constant and return its name. A large one goes to the weights file."""
         array = np.asarray(values, order="C")
         name = f"constant_{len(self._constants)}"
         if array.nbytes <= _INLINE_BYTES:
@@ -69,6 +74,7 @@ class Graph:
         return name
 
     def integers(self, *values: int) -> str:
+        """Add a constant int64 vector and return its name."""
         return self.constant(np.array(values, np.int64))
 
     def op(self, kind: str, *inputs: str | Array | np.generic, **attributes: Any) -> str:
@@ -88,7 +94,7 @@ class Graph:
         return self.op("Reshape", x, self.integers(*shape))
 
     def linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
-        """`weight` is out x in, as checkpoints store it."""
+        """Add a linear layer. `weight` is out x in, as checkpoints store it."""
         y = self.op("MatMul", x, weight.T)
         return y if bias is None else self.op("Add", y, bias)
 
@@ -96,7 +102,7 @@ class Graph:
         return self.op("LayerNormalization", x, weight, bias, axis=-1, epsilon=epsilon)
 
     def attention(self, packed: str, *, width: int, heads: int) -> str:
-        """Unmasked attention, in the pattern that TensorRT fuses.
+        """Add unmasked attention, in the pattern that TensorRT fuses.
 
         `packed` is 1 x length x 3 width: queries, keys and values side by side.
         """
@@ -114,14 +120,17 @@ class Graph:
         return joined
 
     def merge_cells(self, x: str, *, side: int, width: int, factor: int) -> str:
-        """Pixel shuffle: each factor x factor block of a square grid becomes one wide cell."""
+        """Add a pixel shuffle: each factor x factor block of a square grid becomes one cell."""
         blocks = self.reshape(x, side // factor, factor, side // factor, factor * width)
         return self.reshape(self.op("Transpose", blocks, perm=[0, 2, 1, 3]), -1, factor**2 * width)
 
     def finish(
         self, inputs: Shapes, outputs: Mapping[str, tuple[str, Sequence[int | str]]]
     ) -> None:
-        """`outputs` maps each public name to its value and shape. All are float32."""
+        """Declare the inputs and outputs, all float32, and write the graph's file.
+
+        `outputs` maps each public name to its value and shape.
+        """
         for name, (value, _) in outputs.items():
             self._nodes.append(helper.make_node("Identity", [value], [name], f"output/{name}"))
         real = onnx.TensorProto.FLOAT

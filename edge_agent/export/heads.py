@@ -1,4 +1,4 @@
-"""Writes a head that has been refitted."""
+"""Writes a scoring head that has been refitted by calibration."""
 
 from pathlib import Path
 
@@ -24,7 +24,7 @@ class _Corrected(Copy):
 
 
 def write_corrected_head(source: Path, target: Path, weights: Floats, bias: float) -> list[Path]:
-    """A head with a linear term of the hidden state added to its logit."""
+    """Copy the head `source`, adding `weights @ hidden + bias` to its logit. Return its files."""
     with Graph(target) as graph:
         _Corrected(source, graph, weights, bias).write()
     return graph.files()

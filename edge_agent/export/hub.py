@@ -18,19 +18,22 @@ from edge_agent.export.checkpoint import require_real_file
 from edge_agent.files import require_space, write_error
 from edge_agent.progress import note
 
-_PATIENCE_S = 20
+_TIMEOUT_S = 20
 
 
 class NotServed(AgentError):
-    """The hub cannot be reached, or will not give this model."""
+    """The hub cannot be reached, or refuses to serve this model."""
 
 
 class UnknownModel(NotServed, InputError):
-    """The hub answered that it has no such model for us."""
+    """The hub has no such model or file, or none that this user may download."""
 
 
 def is_hub_name(name: str) -> bool:
-    """`owner/model`, unless `owner` is a folder here: then it is a path, perhaps mistyped."""
+    """Return True if `name` has the form `owner/model`.
+
+    If `owner` exists in the working folder, `name` is taken for a path, perhaps a mistyped one.
+    """
     looks_right = re.fullmatch(r"\w[\w.-]*/\w[\w.-]*", name, re.ASCII)
     return bool(looks_right) and not os.path.exists(name.split("/")[0])
 
@@ -50,13 +53,13 @@ def _refusal(name: str, error: Exception) -> AgentError:
 
 
 def download(name: str, patterns: Sequence[str], check: Callable[[Path], object] = str) -> Path:
-    """The folder that holds those files of a model that match.
+    """Download the files of the model `name` that match `patterns`, and return their folder.
 
-    Offline the cache serves, if it has the first of `patterns` and `check` finds it complete.
+    Offline, the cache is used if it has the first of `patterns` and `check` finds it complete.
     """
     hub.logging.set_verbosity_error()  # its warnings would bury our one line
     try:
-        siblings = hub.model_info(name, timeout=_PATIENCE_S, files_metadata=True).siblings
+        siblings = hub.model_info(name, timeout=_TIMEOUT_S, files_metadata=True).siblings
     except Exception as error:  # HTTP libraries differ between versions of the client
         first = hub.try_to_load_from_cache(name, patterns[0])
         if isinstance(first, str):
@@ -79,13 +82,14 @@ def download(name: str, patterns: Sequence[str], check: Callable[[Path], object]
 
 
 def cached(name: str, files: Sequence[str]) -> Path | None:
+    """Return the cache folder that holds these `files` of a model, or None if any is missing."""
     found = [hub.try_to_load_from_cache(name, file) for file in files]
     whole = all(isinstance(path, str) for path in found)
     return Path(str(found[0]).removesuffix(files[0])) if whole else None
 
 
 def cached_or_download(name: str, files: Sequence[str]) -> Path:
-    """The folder that holds exactly these files. Once they are there, the network is left alone."""
+    """Return the folder that holds these `files` of a model, using the network only if needed."""
     if folder := cached(name, files):
         return folder
 

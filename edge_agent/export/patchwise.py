@@ -1,7 +1,7 @@
-"""Rewrites a vision encoder so that it runs on some of its patches, and remembers the rest.
+"""Rewrites a vision encoder so that it runs on some of its patches, and caches the rest.
 
-It works on any form of a bundle's own graph, and the result points into that graph's weights
-file. So every bundle has this path, and nothing is written to disk for it.
+It works on any form of a bundle's own graph, and the result points into that graph's weights file.
+So every bundle supports it, and nothing is written to disk for it.
 """
 
 from collections.abc import Iterable, Sequence
@@ -37,7 +37,7 @@ class _Transformer:
 
 
 def _find_layers(nodes: Sequence[NodeProto]) -> _Transformer:
-    """The residual stream is a chain of additions, two for each layer."""
+    """Find the layers by following the residual stream, a chain of two additions per layer."""
     made_at = {name: index for index, node in enumerate(nodes) for name in node.output}
     x = next(node for node in nodes if node.op_type == "LayerNormalization").input[0]
     if (maker := nodes[made_at[x]]).op_type == "Cast":
@@ -69,7 +69,10 @@ def _integers(name: str, values: object) -> NodeProto:
 
 
 def _places_by_head(heads: int) -> list[NodeProto]:
-    """For a state of 1 x heads x rows x size, which fused attention reads without a copy."""
+    """Return nodes that turn PLACES into indices for a state of 1 x heads x rows x size.
+
+    Fused attention reads a state of that shape without a copy.
+    """
     return [
         _integers("by_head/columns", [[0, 0, 1]]),
         _integers("by_head/heads", [[0, head, 0] for head in range(heads)]),
@@ -79,8 +82,8 @@ def _places_by_head(heads: int) -> list[NodeProto]:
     ]
 
 
-def _remembering(nodes: Sequence[NodeProto], layer: int, *, by_head: bool) -> list[NodeProto]:
-    """One layer, whose queries attend to the kept keys and values of every patch."""
+def _with_kv_cache(nodes: Sequence[NodeProto], layer: int, *, by_head: bool) -> list[NodeProto]:
+    """Rewrite one layer so that its queries attend to the cached keys and values of every patch."""
     after = next(index for index, node in enumerate(nodes) if node.op_type == "Split") + 1
     keeping, names = [], {}
     for kind, new in zip(("keys", "values"), nodes[after - 1].output[1:], strict=True):
@@ -94,7 +97,7 @@ def _remembering(nodes: Sequence[NodeProto], layer: int, *, by_head: bool) -> li
 
 
 def _salience(tail: Sequence[NodeProto]) -> list[NodeProto]:
-    """Each patch's squared length, just before patches are merged into tokens."""
+    """Return nodes that compute each patch's squared norm, just before the merge into tokens."""
     merged = next(node for node in tail if node.op_type == "Reshape").input[0]
     return [
         _integers("salience/axes", [0, 2]),
@@ -127,7 +130,10 @@ class _Rewriter:
         self.layout = Layout(side, patch, leading=rows - side**2, tokens=tokens)
 
     def stage(self, first: int, last: int) -> Stage:
-        """The layers from `first` up to `last`, with whatever lies before or after all layers."""
+        """Build the stage for the layers from `first` up to `last`.
+
+        The first stage also has the nodes before all layers, and the last has those after them.
+        """
         residuals, ends, graph = self._layers.residuals, self._layers.ends, self._model.graph
         x = _HANDED + str(first)
         rows: list[int | str] = [1, _PATCHES, self._width]
@@ -141,7 +147,7 @@ class _Rewriter:
             inputs.append(helper.make_tensor_value_info(x, self._type, rows))
         for layer in range(first, last):
             own = _renamed(self._nodes[ends[layer] : ends[layer + 1]], {residuals[first]: x})
-            nodes += _remembering(own, layer, by_head=bool(self._heads))
+            nodes += _with_kv_cache(own, layer, by_head=bool(self._heads))
         if last == self.depth:
             kept = _scatter("hidden", residuals[last])
             tail = _renamed(self._nodes[ends[last] :], {residuals[last]: kept.output[0]})
@@ -176,7 +182,7 @@ class _Rewriter:
 
 
 def patchwise(path: Path, most_stages: int) -> Patchwise:
-    """The encoder at `path` as graphs that run one after another, with equal shares of layers."""
+    """Rewrite the encoder at `path` as up to `most_stages` stages with equal shares of layers."""
     try:
         rewriter = _Rewriter(path)
         cuts = np.linspace(0, rewriter.depth, min(most_stages, rewriter.depth) + 1).round()

@@ -7,7 +7,7 @@ from edge_agent.arrays import Floats, Picture
 
 
 def picture(seed: int, width: int = 640, height: int = 480) -> Picture:
-    """Overlapping shapes of every size, whose statistics are close to those of photographs."""
+    """Draw overlapping shapes of every size, whose statistics are close to a photograph's."""
     random = np.random.default_rng(seed)
     canvas = np.full((height, width, 3), random.uniform(40, 220), np.float32)
     colourfulness = random.uniform(10, 70)
@@ -28,7 +28,10 @@ def picture(seed: int, width: int = 640, height: int = 480) -> Picture:
 
 
 def sound(seed: int, samples: int, rate: int) -> Floats:
-    """Gliding harmonics that come and go like syllables, over noise. Some seeds are near silent."""
+    """Generate speech-like sound: gliding harmonics in syllables, over noise.
+
+    Every fourth seed gives only the noise, which is nearly silent.
+    """
     random = np.random.default_rng(seed)
     t = np.arange(samples) / rate
     pitch = random.uniform(90, 500) * (1 + 0.2 * np.sin(2 * np.pi * random.uniform(0.5, 3) * t))

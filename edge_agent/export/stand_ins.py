@@ -15,12 +15,12 @@ from edge_agent.export.graph import Graph, Shapes
 
 
 class DryRun:
-    """Checks and counts each tensor that is asked for, and reads none."""
+    """A tensor source that checks and counts each tensor asked for, and returns zeros."""
 
     def __init__(self, tensors: Tensors) -> None:
         self._tensors = tensors
         self.shapes: dict[str, tuple[int, ...]] = {}
-        self.values = 0  # that would have been read
+        self.values = 0  # how many numbers would have been read
 
     def has(self, name: str) -> bool:
         return self._tensors.has(name)
@@ -39,7 +39,7 @@ class DryRun:
 
 
 class DryGraph(Graph):
-    """Writes nothing."""
+    """A graph builder that writes nothing, for a dry run."""
 
     def __init__(self) -> None:
         super().__init__(Path(os.devnull))
@@ -54,13 +54,13 @@ class DryGraph(Graph):
 
 
 class RandomTensors:
-    """Any tensor of any shape, the same at every read, scaled to keep activations in range."""
+    """A source of repeatable random tensors of any shape, scaled to keep activations in range."""
 
     _POOL = 1_000_003  # a prime, so that no two rows of a matrix are alike
 
     @cached_property
     def _pool(self) -> Floats:
-        # Reading round a pool is many times quicker than drawing billions of numbers.
+        # Cycling through a pool is many times quicker than drawing billions of numbers.
         return np.random.default_rng(0).standard_normal(self._POOL, np.float32)
 
     def has(self, name: str) -> bool:
