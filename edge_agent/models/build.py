@@ -1,4 +1,4 @@
-"""From a checkpoint to a bundle."""
+"""Exports a checkpoint as a bundle."""
 
 import re
 import tempfile
@@ -139,7 +139,7 @@ def _write_forms(draft: Path, part: str, encoder: Encoder, contents: _Contents) 
 def _write_decoder(
     draft: Path, plan: Plan, tensors: Tensors, quant: Quant, contents: _Contents
 ) -> tuple[Floats, Floats]:
-    """Returns the hidden states that it gives on the probe, and those of float32."""
+    """Write the decoder and embeddings. Return its hidden states on the probe, and float32's."""
     shape, path, threads = plan.decoder, draft / names.DECODER, usable_cores()
     with bar("Writing the decoder", decoder_size(shape, quant), in_bytes=True) as advance:
         write_decoder(path, tensors, shape, quant, threads=threads, advance=advance)
@@ -162,6 +162,7 @@ def _write_decoder(
 def build(
     family: Family, source: Source, out: Path, quant: Quant | None, origin: str, licence: str
 ) -> Bundle:
+    """Export `source` as a bundle in `out`, checking each quantised part against float32."""
     quant = quant or family.default_quant
     plan, tensors = family.plan(source), source.tensors
     if problem := plan.decoder.problem():
@@ -200,7 +201,7 @@ def build(
 def export(
     checkpoint: str, out: Path, quant: Quant | None = None, sides: Mapping[str, Path] | None = None
 ) -> Bundle:
-    """`checkpoint` is a folder or a hub name."""
+    """Export `checkpoint`, a folder or a Hugging Face hub name, as a bundle in `out`."""
     _require_replaceable(out)
     folder, origin = Path(checkpoint), Path(checkpoint).resolve().name
     if not folder.is_dir():
@@ -216,7 +217,7 @@ def export(
 
 
 def export_synthetic(name: str, out: Path, quant: Quant | None = None) -> Bundle:
-    """A bundle of a real model's shapes, with random weights."""
+    """Export a bundle with the shapes of the real model `name`, and random weights."""
     makers = {known: family for family in FAMILIES.values() for known in family.synthetic}
     if name not in makers:
         raise InputError(f"--synthetic {name}: is not known; choose from {', '.join(makers)}")

@@ -23,6 +23,8 @@ _Settings = TypeVar("_Settings", bound=BaseModel)
 
 
 class Stored(Section):
+    """A bundle file's size in bytes and its hash."""
+
     size: int
     sha256: str
 
@@ -41,21 +43,23 @@ class Form(Section):
 
 
 class Calibration(Section):
-    """A watch, or a family's own head, as fitted to a site."""
+    """The threshold of a watch, or of a family's own head, as fitted to a site's footage."""
 
-    question: str  # it holds only for this wording; empty for a family's own head
+    question: str  # the fit is valid only for this wording; empty for a family's own head
     threshold: float
     part: str  # the head that the threshold goes with
 
 
 class Manifest(Section):
+    """The contents of `bundle.yaml`."""
+
     format: int = FORMAT
     family: str
     source: str
     licence: str
     synthetic: bool = False
     quant: Quant
-    positions: int  # the longest sequence that the model knows
+    positions: int  # the model's maximum context length
     settings: dict[str, Any]  # the family's own
     parts: dict[str, dict[str, Form]]  # by part, then by precision
     calibrations: dict[str, Calibration] = Field(default_factory=dict)
@@ -71,7 +75,7 @@ class _FormatOnly(BaseModel):
 
 
 class Bundle:
-    """Opening checks that every file is there whole; a file's hash is checked when it is used."""
+    """An opened bundle. Files' sizes are checked on opening, and each one's hash on first use."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -98,11 +102,13 @@ class Bundle:
                 raise self.damaged(name, f"has {size:,} bytes in place of {stored.size:,}")
 
     def damaged(self, name: str, problem: str) -> InputError:
+        """Return the error to raise for a `problem` with the bundle's file `name`."""
         return InputError(
             f"{self.folder / name}: {problem}; delete {self.folder} and export or copy it again"
         )
 
     def file(self, name: str) -> Path:
+        """Return the path of the bundle's file `name`, verifying its hash the first time."""
         path = self.folder / name
         if name not in self._verified:
             if name not in self.manifest.files:
@@ -117,7 +123,7 @@ class Bundle:
         return path
 
     def part(self, name: str, precision: str = "f32") -> Path:
-        """The file to load, with those that go with it verified too."""
+        """Return the file to load for a part at `precision`, after verifying all its files."""
         if name not in self.manifest.parts:
             raise self.damaged(MANIFEST, f"does not list the part {name}")
         forms = self.manifest.parts[name]

@@ -1,4 +1,4 @@
-"""Takes the INT8 encoders' ranges again, from a site's own footage."""
+"""Recalibrates the INT8 encoders' activation ranges on a site's own footage."""
 
 import random
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -28,7 +28,7 @@ _ONE_HELD_OUT_IN = 5
 
 @dataclass(frozen=True)
 class Change:
-    """Agreement with float32 on samples that the ranges were not taken from."""
+    """An encoder form's agreement with float32 on held-out samples, before and after refitting."""
 
     part: str
     precision: str
@@ -55,7 +55,7 @@ def _seconds(sources: Sequence[Source]) -> Iterator[Callable[[], Array]]:
 
 
 def _draw(candidates: Iterable[Callable[[], Array]], wanted: int) -> list[Array]:
-    """An even draw from footage of any length, in one pass and bounded memory."""
+    """Sample `wanted` candidates uniformly, in one pass and bounded memory (reservoir sampling)."""
     chance, kept = random.Random(0), list[Array]()
     for index, make in enumerate(candidates):
         if index < wanted:
@@ -103,6 +103,7 @@ def _refit(
 
 
 def calibrate(edit: Edit, sources: Sequence[Source], recipe: Recipe) -> list[Change]:
+    """Replace each encoder's int8 and qdq forms with ones calibrated on `sources`."""
     bundle, changes = edit.bundle, list[Change]()
     for part, encoder in family_of(bundle).encoders(bundle.manifest.settings).items():
         if samples := _samples(encoder, sources, recipe):

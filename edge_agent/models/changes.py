@@ -8,7 +8,7 @@ import numpy as np
 
 from edge_agent.arrays import Array, Floats, Picture
 
-_CELLS = 4  # along a patch's edge: averaging hides a sensor's noise, and a distant finger shows
+_CELLS = 4  # per patch edge: coarse enough to hide sensor noise, yet a distant finger shows
 _GAIN = 1.1  # by which a patch may be brighter or darker: exposure drifts, and lamps flicker
 # The least change that counts, as a share of the picture's contrast, so that a dark room is not
 # taken for a still one; and the most that noise may raise it to.
@@ -24,6 +24,8 @@ _OVERLAY_FRAMES = 3
 
 @dataclass(frozen=True)
 class Change:
+    """How much each patch has changed since it was encoded, and whether the camera moved."""
+
     amounts: Floats  # for each patch, row by row; above 1 it has changed
     camera_moved: bool
 
@@ -39,36 +41,37 @@ def _to_picture(patches: Floats) -> Array:
     return np.ascontiguousarray(blocks.reshape(side * _CELLS, side * _CELLS, -1))
 
 
-def _beyond(cells: Array, other: Array) -> Array:
-    """How far each cell is from all that `other` has in the same place and next to it."""
+def _outside_neighbourhood(cells: Array, other: Array) -> Array:
+    """Return how far each cell lies outside the range of `other`'s 3 x 3 cells around it."""
     near = np.ones((3, 3), np.uint8)
     return np.asarray(np.maximum(cells - cv2.dilate(other, near), cv2.erode(other, near) - cells))
 
 
 def _differences(new: Floats, old: Floats) -> Floats:
-    """Each patch's largest difference in a cell, allowing for a slight change of light or place."""
+    """Return each patch's largest cell difference, discounting slight changes of light or place."""
     gain = np.clip((new.mean(axis=1) + 1) / (old.mean(axis=1) + 1), 1 / _GAIN, _GAIN)
     now, before = _to_picture(new), _to_picture(gain[:, None] * old)
-    novel = np.maximum(_beyond(now, before), _beyond(before, now))
+    novel = np.maximum(_outside_neighbourhood(now, before), _outside_neighbourhood(before, now))
     cells = np.maximum(novel, _SHIFTED * np.abs(now - before))
     return np.asarray(_to_patches(cells, math.isqrt(len(new))).max(axis=1))
 
 
 class ChangeMap:
-    """A patch is compared with how it looked when it was encoded, so slow changes add up."""
+    """Compares each patch with how it looked when it was last encoded, so slow changes add up."""
 
     def __init__(self, side: int, tile: Picture) -> None:
-        """`tile` is square, has `side` patches along each edge, and has been encoded whole."""
+        """Start from `tile`, a fully encoded square picture with `side` patches along each edge."""
         self._side = side
         self._newest = self._cells(tile)
         self._encoded = self._newest.copy()
-        self._restless = np.zeros(side**2, np.int32)  # recent frames with a clock's kind of change
+        self._overlay_frames = np.zeros(side**2, np.int32)  # recent frames of clock-like change
 
     def _cells(self, tile: Picture) -> Floats:
         size = (self._side * _CELLS,) * 2
         return _to_patches(cv2.resize(tile, size, interpolation=cv2.INTER_AREA), self._side)
 
     def measure(self, tile: Picture) -> Change:
+        """Return how much each patch of `tile` has changed, ignoring noise and burnt-in clocks."""
         before, cells = self._newest, self._cells(tile)
         self._newest, contrast = cells, max(float(np.ptp(self._encoded)), 1.0)
         recent = _differences(cells, before)
@@ -86,7 +89,7 @@ class ChangeMap:
         self._encoded[patches] = self._newest[patches]
 
     def _moved(self, changed: Array, textured: Array) -> bool:
-        """A camera that moves shifts nearly every edge, in every part of the picture."""
+        """Return True if the camera moved: most textured patches changed, in every quadrant."""
         grid = np.indices((self._side, self._side)).reshape(2, -1) * 2 // self._side
         quadrant = (2 * grid[0] + grid[1])[textured]
         edges = np.bincount(quadrant, minlength=_MOVED_QUADRANTS)
@@ -94,9 +97,12 @@ class ChangeMap:
         return bool((shifted > _MOVED_SHARE * edges).all())
 
     def _overlay(self, changed: Array, just_changed: Array) -> Array:
-        """Which patches hold a burnt-in clock. Somebody who walks through it is not thin."""
+        """Return a mask of the patches that hold a burnt-in clock.
+
+        Only thin regions count, so somebody who walks through the clock is still seen.
+        """
         side = self._side
-        grid = (changed | (self._restless > 0)).reshape(side, side).astype(np.uint8)
+        grid = (changed | (self._overlay_frames > 0)).reshape(side, side).astype(np.uint8)
         # Joined along the line, so that minutes and dates go with the seconds beside them.
         line = cv2.dilate(grid, np.ones((1, side // 4 | 1), np.uint8))
         _, labels, boxes, _ = cv2.connectedComponentsWithStats(line)
@@ -105,6 +111,6 @@ class ChangeMap:
         thin = at_edge & (height <= _OVERLAY_HEIGHT) & (width <= _OVERLAY_WIDTH)
         blobs = np.asarray(labels).ravel()
         step = np.where(thin[blobs] & just_changed, 1, -1)
-        self._restless = np.clip(self._restless + step, 0, 2 * _OVERLAY_FRAMES)
-        clocks = np.unique(blobs[self._restless >= _OVERLAY_FRAMES])
+        self._overlay_frames = np.clip(self._overlay_frames + step, 0, 2 * _OVERLAY_FRAMES)
+        clocks = np.unique(blobs[self._overlay_frames >= _OVERLAY_FRAMES])
         return np.asarray(np.isin(blobs, clocks) & thin[blobs])

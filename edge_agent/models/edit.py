@@ -13,18 +13,20 @@ _ADDED_LATER = re.compile(r"(probe|\w+\.(int8|qdq)(-\d+)?|head-\d+)\.(onnx|weigh
 
 
 class Edit:
-    """`bundle` shows the changes at once, though nobody else sees them until the end."""
+    """Pending changes to a bundle. `bundle` shows them at once; other readers, once it is saved."""
 
     def __init__(self, folder: Path) -> None:
         self.bundle = Bundle(folder)
         self._taken = set(self.bundle.manifest.files)
 
     def new_graph(self, stem: str) -> Path:
+        """Reserve and return an unused path in the bundle, `<stem>-<n>.onnx`."""
         name = next(name for n in count(1) if (name := f"{stem}-{n}.onnx") not in self._taken)
         self._taken.add(name)
         return self.bundle.folder / name
 
     def remove(self, part: str, precision: str) -> None:
+        """Remove a part's form at `precision` from the manifest, if it has one."""
         manifest = self.bundle.manifest
         if old := manifest.parts.get(part, {}).pop(precision, None):
             for name in old.files:
@@ -33,6 +35,7 @@ class Edit:
                 del manifest.parts[part]
 
     def put(self, part: str, precision: str, form: Form) -> None:
+        """Add `form`, whose files are already written, replacing the part's form at `precision`."""
         self.remove(part, precision)
         self.bundle.manifest.parts.setdefault(part, {})[precision] = form
         for name in form.files:
@@ -42,6 +45,7 @@ class Edit:
 
 @contextmanager
 def editing(folder: Path) -> Iterator[Edit]:
+    """Lock a bundle and yield an Edit. Save the manifest if the block succeeds."""
     with locked(folder), writing(folder):
         edit = Edit(folder)
         try:

@@ -38,14 +38,14 @@ State = Literal["current", "missing", "stale", "damaged"]
 
 @dataclass(frozen=True)
 class Agreement:
-    """With the float32 outputs that the bundle stores."""
+    """How closely an engine's outputs match the float32 outputs that the bundle stores."""
 
     mean_cosine: float
     least_cosine: float
-    norm_error: float  # cosines alone would pass an output of the wrong size
+    norm_error: float  # cosines alone would pass an output of the wrong magnitude
 
     def within(self, limit: "Agreement") -> bool:
-        """NaN fails each of these."""
+        """Return True if every measure is at least as good as in `limit`. A NaN fails."""
         return (
             self.mean_cosine >= limit.mean_cosine
             and self.least_cosine >= limit.least_cosine
@@ -68,6 +68,8 @@ _LIMITS = {
 
 @dataclass(frozen=True)
 class Status:
+    """The state of one engine in the cache, and why if it is stale or damaged."""
+
     part: str
     precision: str
     path: Path
@@ -77,6 +79,8 @@ class Status:
 
 @dataclass(frozen=True)
 class Ready:
+    """A loaded engine that has passed the check against float32."""
+
     engine: Engine | PatchEngine
     found: Status  # how the cache was beforehand
     agreement: Agreement
@@ -88,7 +92,7 @@ def _digest(content: bytes) -> str:
 
 
 def _store(path: Path, key: Mapping[str, object], content: bytes) -> None:
-    """One line of JSON, then the content: one file, so that the two can never disagree."""
+    """Write a JSON header line and then `content`, in one file so that they cannot disagree."""
     with new_file(path) as draft, draft.open("wb") as file:
         file.write(json.dumps({**key, "sha256": _digest(content)}).encode() + b"\n")
         file.write(content)
@@ -111,9 +115,9 @@ def _fetch(path: Path, key: Mapping[str, object]) -> tuple[State, str, bytes]:
 
 
 def checked_graph(bundle: Bundle, config: ModelConfig, part: str) -> tuple[Path, Patchwise | None]:
-    """A part's graph, and its patchwise form if that is to run.
+    """Return a part's graph, and its patchwise form if that is to run.
 
-    They are refused now if TensorRT would refuse them minutes into a build.
+    Raise InputError now for a graph that TensorRT would reject minutes into a build.
     """
     graph = bundle.part(part, precision := precision_of(bundle, config, part, "tensorrt"))
     problem, staged = next(broken_rules(graph), None), None
@@ -132,7 +136,7 @@ def checked_graph(bundle: Bundle, config: ModelConfig, part: str) -> tuple[Path,
 
 
 class Slot:
-    """The place in the cache for one encoder, as the configuration wants it."""
+    """The cache entry for an encoder's engine, keyed by graph, options, GPU and TensorRT."""
 
     def __init__(self, bundle: Bundle, config: ModelConfig, part: str) -> None:
         self._bundle, self._part, self._workspace_mb = bundle, part, config.workspace_mb
@@ -212,7 +216,7 @@ class Slot:
         return Ready(engine, found, agreement, time.perf_counter() - start)
 
     def ready(self, *, rebuild: bool = False) -> Ready:
-        """An engine that has just given the right outputs, built first if need be."""
+        """Return the engine, loaded and checked against float32. Build it first if necessary."""
         if not rebuild and isinstance(cached := self._cached(), Ready):
             return cached
         with locked(self.path.parent):
@@ -225,7 +229,7 @@ class Slot:
 
 
 def engine_status(bundle: Bundle, config: ModelConfig) -> list[Status]:
-    """Of each engine that `config` runs; none unless it asks for TensorRT. Nothing is built."""
+    """Return the status of each TensorRT engine that `config` uses, if any. Nothing is built."""
     if config.encoder_device != "tensorrt":
         return []
     return [Slot(bundle, config, part).status() for part in encoders_in_use(bundle, config)]

@@ -1,4 +1,11 @@
-"""What a model family supplies. Each family is one folder, and one line in registry.py."""
+"""What a model family supplies: how to recognise, export and open its checkpoints.
+
+A family with a Llama or Qwen2 decoder, one-dimensional RoPE and a fixed picture size needs a folder
+here and an entry in registry.py. Any other also needs changes in the back ends and exporters.
+M-RoPE touches backends/llama_batch.py, backends/llama.py, models/context.py, export/decoder.py and
+export/gguf_file.py. Variable picture sizes touch backends/tensorrt.py and
+backends/tensorrt_rules.py.
+"""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -43,7 +50,7 @@ class Plan:
 
 @dataclass(frozen=True)
 class Encoder:
-    """A graph that is worth quantising, and how raw input is prepared for it."""
+    """An encoder that is worth quantising: its kind of raw input, and how that is preprocessed."""
 
     takes: Literal["picture", "sound"]
     prepare: Callable[[Array], Floats]
@@ -51,6 +58,8 @@ class Encoder:
 
 @dataclass(frozen=True)
 class Family:
+    """A model family's name, defaults, and functions for exporting and running it."""
+
     name: str
     default_quant: Literal["q8_0", "q4_k_m"]
     recognises: Callable[[Mapping[str, Any]], bool]  # given config.json
@@ -58,12 +67,12 @@ class Family:
     encoders: Callable[[Mapping[str, Any]], Mapping[str, Encoder]]  # given the settings
     open: Callable[[Parts], Stream]
     licence_note: str = ""
-    # Writes the small files of a checkpoint of the real shapes into a folder, by name.
+    # By model name, a function that writes that model's configuration and tokenizer into a folder.
     synthetic: Mapping[str, Callable[[Path], None]] = field(default_factory=dict)
 
 
 def understood(kind: type[_Model], content: object, path: Path) -> _Model:
-    """A checkpoint's configuration, refused if it asks for what the exporter does not build."""
+    """Parse a checkpoint's configuration as `kind`. Raise InputError if it cannot be exported."""
     try:
         return kind.model_validate(content)
     except ValidationError as error:

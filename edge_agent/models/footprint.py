@@ -29,7 +29,7 @@ _CUDA_ITSELF = 600_000_000  # its context and libraries
 
 @dataclass(frozen=True)
 class Decoding:
-    """A decoder's shape, from its file's header."""
+    """A decoder's shape, read from its GGUF header."""
 
     layers: int
     width: int
@@ -52,17 +52,23 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Need:
+    """The estimated memory of one component, in bytes."""
+
     name: str
     size: int
     on_gpu: bool
 
 
 def side_capacity(capacity: int) -> int:
-    """The positions, beside a conversation's, in which watches are asked about a frame."""
+    """Return the size in positions of the side sequence, in which watches are scored.
+
+    It is in addition to the conversation's `capacity`.
+    """
     return max(capacity // 4, 512)
 
 
 def needs(bundle: Bundle, config: ModelConfig) -> Iterator[Need]:
+    """Yield the estimated memory of each component that `config` would load."""
     manifest, shape = bundle.manifest, Decoding.of(bundle)
     on_gpu = any_on_gpu = decoder_device(config) == "cuda"
     yield Need("decoder", int(manifest.files[DECODER].size * (1 + _DECODER_WORK)), on_gpu)
@@ -89,7 +95,7 @@ def _amounts(path: Path) -> dict[str, int]:
 
 
 def free_memory(root: Path) -> int:
-    """What can be had without swapping, within any limit set on this service or container."""
+    """Return the bytes available without swapping, within any cgroup limit on this process."""
     free = [_amounts(root / "proc/meminfo")["MemAvailable"] * 1024]
     with suppress(OSError):
         own = Path((root / "proc/self/cgroup").read_text().rpartition("::/")[2].strip())
@@ -101,6 +107,7 @@ def free_memory(root: Path) -> int:
 
 
 def require_memory(bundle: Bundle, config: ModelConfig) -> None:
+    """Raise AgentError if the model would not fit in the free system or GPU memory."""
     wanted = list(needs(bundle, config))
     # A Jetson's GPU has no memory of its own, whatever CUDA calls it.
     apart = any(need.on_gpu for need in wanted) and not (ROOT / "etc/nv_tegra_release").exists()

@@ -1,4 +1,4 @@
-"""From the configuration to a model that is ready for its first frame."""
+"""Finds and loads the configured model, and warms it up for its first frame."""
 
 import os
 from dataclasses import dataclass, field
@@ -18,6 +18,8 @@ from edge_agent.models.stream import SAMPLE_RATE, Stream
 
 @dataclass(frozen=True)
 class Model:
+    """A loaded model: its stream, a description and its calibrated thresholds."""
+
     stream: Stream
     about: dict[str, object]  # what really runs, for reports
     thresholds: dict[str, float] = field(default_factory=dict)  # calibrated, by a watch's question
@@ -29,14 +31,14 @@ def _in_cache(name: str) -> bool:
 
 
 def bundle_folder(name: str) -> Path:
-    """Where `find_bundle` looks, whether or not anything is there yet."""
+    """Return the folder in which `find_bundle` looks for `name`, whether or not it exists."""
     if _in_cache(name):
         return cache_dir() / "bundles" / name.replace("/", "--")
     return Path(os.path.expanduser(name))
 
 
 def find_bundle(name: str) -> Bundle:
-    """`name` is a folder, or a hub name that is exported into the user's cache on first use."""
+    """Open the bundle `name`: a folder, or a hub name, exported into the cache on first use."""
     folder = bundle_folder(name)
     if _in_cache(name) and not folder.exists():
         with locked(folder.parent):
@@ -55,11 +57,15 @@ def family_of(bundle: Bundle) -> Family:
 
 
 def load_model(config: ModelConfig, *, measuring: bool = False) -> Model:
-    """Random weights are only for `measuring`, and must never face a visitor."""
+    """Find the configured bundle, load it and warm it up.
+
+    A bundle with random weights loads only for `measuring`, and must never face a visitor.
+    """
     return open_model(find_bundle(config.bundle), config, measuring=measuring)
 
 
 def open_model(bundle: Bundle, config: ModelConfig, *, measuring: bool = False) -> Model:
+    """Load `bundle` and warm it up. Random weights are refused unless `measuring`."""
     if bundle.manifest.synthetic and not measuring:
         raise InputError(
             f"{bundle.folder}: has random weights, and serves only to size a device with `replay`; "

@@ -13,10 +13,12 @@ from edge_agent.models.engines import Slot
 from edge_agent.models.footprint import require_memory, side_capacity
 from edge_agent.models.placement import decoder_device, graph_device, precision_of, reuses_patches
 
-_CPU_STAGES = 6  # a frame gives way between them; a GPU is done too soon to need that
+_CPU_STAGES = 6  # other work can run between stages; a GPU is too fast to need that
 
 
 class Parts:
+    """A bundle's loaded decoder and embedding table, and a loader for its other graphs."""
+
     def __init__(self, bundle: Bundle, config: ModelConfig) -> None:
         self.bundle = bundle
         self.config = config
@@ -49,10 +51,12 @@ class Parts:
         return np.asarray(self._table[ids], np.float32)
 
     def calibration(self, question: str = "") -> Calibration | None:
+        """Return the calibration for a watch's `question` (by default, the own head's), or None."""
         fitted = self.bundle.manifest.calibrations.values()
         return next((item for item in fitted if item.question == question), None)
 
     def graph(self, name: str) -> Runner:
+        """Load the part `name` on its configured device and precision, and return its runner."""
         device = graph_device(self.config, name)
         precision = precision_of(self.bundle, self.config, name, device)
         if device == "tensorrt":

@@ -10,15 +10,15 @@ from edge_agent.models.changes import ChangeMap
 # Patches that did not change go stale too, because they attended to those that did. So some are
 # refreshed: this many for each changed one, within these shares of the picture.
 _REFRESHED_EACH, _REFRESHED_LEAST, _REFRESHED_MOST = 0.6, 1 / 12, 1 / 7
-OLDEST = 32  # passes after which a patch is run whatever it shows
-_STILL_FRAMES = 4  # of an unchanged scene, after which the refresh goes on
+OLDEST = 32  # encoder passes after which a patch is re-encoded even if it has not changed
+_STILL_FRAMES = 4  # unchanged frames after which stale patches are refreshed anyway
 _LARGEST_AMOUNT, _NEARBY = 3.0, 1.5  # the latter in patches
 _LEAST_WEIGHT = 0.3  # of the mean salience, since a patch can become salient
-_STALENESS = 0.3  # what a pass's wait is worth, against a change that only just counts
+_STALENESS = 0.3  # the weight of a patch's age, relative to a change that only just counts
 
 
 class PatchPlanner:
-    """Knows how each patch looked when it was last run, how long ago, and how much it matters."""
+    """Chooses which patches to re-encode, by their change, age and salience."""
 
     def __init__(self, layout: Layout) -> None:
         self._layout = layout
@@ -26,15 +26,18 @@ class PatchPlanner:
         self.forget()
 
     def forget(self) -> None:
-        """Make the next frame a whole one, which overwrites all that the encoder keeps."""
+        """Reset, so that the next frame is encoded whole and overwrites the encoder's cache."""
         self._changes: ChangeMap | None = None
         self._ages = np.zeros(self._layout.patches, np.int32)
         self._salience = np.ones(self._layout.patches, np.float32)
-        self._unfinished = self._all  # begun, and perhaps given up between two stages
+        self._unfinished = self._all  # planned, and perhaps abandoned between two stages
         self._still = 0
 
     def plan(self, tile: Picture, *, whole: bool) -> Array:
-        """The patches to run, in rising order. None are chosen for a scene that has not changed."""
+        """Return the indices of the patches to encode, in rising order; all of them if `whole`.
+
+        An unchanged scene gets none, apart from an occasional refresh of stale patches.
+        """
         layout = self._layout
         if self._changes is None:
             self._changes = ChangeMap(layout.side, tile)
@@ -51,8 +54,8 @@ class PatchPlanner:
         count = next((n for n in layout.counts if n >= needed.sum() + refreshed), layout.patches)
         if whole or change.camera_moved:
             count = layout.patches
-        worth = np.where(needed, np.inf, self._worth(change.amounts))
-        self._unfinished = np.sort(np.argsort(-worth, kind="stable")[:count])
+        priority = np.where(needed, np.inf, self._priority(change.amounts))
+        self._unfinished = np.sort(np.argsort(-priority, kind="stable")[:count])
         return self._unfinished
 
     def done(self, salience: Floats) -> None:
@@ -64,8 +67,8 @@ class PatchPlanner:
         self._salience = salience / max(float(salience.mean()), 1e-30)
         self._unfinished, self._still = self._all[:0], 0
 
-    def _worth(self, amounts: Floats) -> Floats:
-        """A guess at how much closer to a whole encoding each patch would bring the tokens.
+    def _priority(self, amounts: Floats) -> Floats:
+        """Estimate how much closer to a whole encoding each patch would bring the tokens.
 
         An eighth of the patches carry over half of the error, and they are the salient ones.
         """

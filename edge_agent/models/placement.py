@@ -5,7 +5,7 @@ from edge_agent.config import ModelConfig
 from edge_agent.models.bundle import Bundle
 
 ENCODERS = ("vision", "audio")  # the parts of a fixed shape, which have several forms
-_REUSE_IS_MEASURED = ("smolvlm",)  # families whose real weights have shown what it costs
+_REUSE_IS_MEASURED = ("smolvlm",)  # patch reuse's accuracy was measured on their real weights
 
 
 def decoder_device(config: ModelConfig) -> str:
@@ -17,7 +17,7 @@ def decoder_device(config: ModelConfig) -> str:
 def graph_device(config: ModelConfig, part: str) -> str:
     if part.startswith("head"):  # its work is less than a copy to a GPU
         return "cpu"
-    # The mixer takes any number of rows, so it is no engine.
+    # The mixer takes any number of rows, so it cannot be a TensorRT engine.
     left_open = config.encoder_device == "tensorrt" and part not in ENCODERS
     if config.encoder_device == "auto" or left_open:
         return "cuda" if onnx.has_cuda() else "cpu"
@@ -25,7 +25,10 @@ def graph_device(config: ModelConfig, part: str) -> str:
 
 
 def precision_of(bundle: Bundle, config: ModelConfig, part: str, device: str) -> str:
-    """The best for the device, unless one is asked for. A part with one form has only float32."""
+    """Return the precision that `part` runs at: the configured one, or the best for `device`.
+
+    A part with only one form is always float32.
+    """
     forms = bundle.manifest.parts.get(part, {})
     precision = config.encoder_precision if len(forms) > 1 else "f32"
     if precision != "auto":
@@ -35,7 +38,7 @@ def precision_of(bundle: Bundle, config: ModelConfig, part: str, device: str) ->
 
 
 def reuses_patches(bundle: Bundle, config: ModelConfig) -> bool:
-    """Whether the vision encoder runs only on what has changed."""
+    """Return True if the vision encoder is to re-encode only the patches that changed."""
     wanted = config.reuse_patches
     if wanted is None:
         wanted = bundle.manifest.family in _REUSE_IS_MEASURED

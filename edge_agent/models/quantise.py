@@ -1,4 +1,4 @@
-"""Makes the faster forms of a bundle's encoders, and says what each one costs."""
+"""Makes the quantised forms of a bundle's encoders, and measures the accuracy of each."""
 
 import ctypes
 import gc
@@ -23,7 +23,7 @@ FAR_OFF = 0.9
 
 @dataclass(frozen=True)
 class Samples:
-    """Raw inputs: some to take ranges from, and others to judge the result on."""
+    """Raw encoder inputs: `fitting` for calibration, and `held_out` for checking the result."""
 
     origin: str
     fitting: Sequence[Array]
@@ -31,13 +31,14 @@ class Samples:
 
 
 def release_memory() -> None:
-    """Hand freed memory back, so that one step's peak does not add to the next one's."""
+    """Return freed memory to the system, so that one step's peak does not add to the next one's."""
     gc.collect()
     with suppress(AttributeError):  # only glibc has it
         ctypes.CDLL(None).malloc_trim(0)
 
 
 def compare(files: Sequence[Path], ours: Floats, reference: Floats, origin: str | None) -> Form:
+    """Return the manifest entry for `files`, with the cosines between `ours` and `reference`."""
     agreement = np.nan_to_num(cosines(ours, reference))
     return Form(
         files=[file.name for file in files],
@@ -48,6 +49,7 @@ def compare(files: Sequence[Path], ours: Floats, reference: Floats, origin: str 
 
 
 def outputs(path: Path, inputs: Sequence[Floats], threads: int) -> Floats:
+    """Run the graph at `path` on the CPU, and return its first output for each input, stacked."""
     model = OnnxModel(path, threads=threads)
     results = np.stack([model.run(values)[0] for values in inputs])
     del model
@@ -63,7 +65,10 @@ def make_forms(
     recipe: Recipe,
     threads: int,
 ) -> tuple[dict[str, Form], Floats]:
-    """Write each form to its target. Also returns float32's outputs for the held-out samples."""
+    """Quantise the float32 encoder `source` into each form of `targets`.
+
+    Return the forms by precision, and the float32 outputs for the held-out samples.
+    """
     part = source.name.split(".")[0]
     scratch = next(iter(targets.values())).parent
     steps = len(samples.fitting) + 1 + len(targets)

@@ -1,4 +1,4 @@
-"""Notices an encoder that has stopped looking, as a failing GPU or engine can without a word."""
+"""Detects a vision encoder that ignores its input, as a failing GPU or engine can do silently."""
 
 import numpy as np
 
@@ -10,6 +10,8 @@ _SAMPLED = 97  # every so many input values are compared
 
 
 class StuckEncoderCheck:
+    """Raises if the encoder's output is constant, or stays the same while its input changes."""
+
     def __init__(self) -> None:
         self._last: tuple[Floats, Floats] | None = None
         self._repeats = 0

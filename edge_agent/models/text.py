@@ -11,10 +11,15 @@ from edge_agent.errors import InputError, brief
 
 
 class Vocabulary:
+    """A tokenizer that encodes control tokens in untrusted text as ordinary text."""
+
     def __init__(
         self, path: Path, content: bytes | None = None, reserved: Collection[str] = ()
     ) -> None:
-        """`content` stands in for the file's. `reserved` entries are structure to the model."""
+        """Load the tokenizer.json at `path`, or from `content` if that is given.
+
+        `reserved` names ordinary tokens that the model treats as control tokens.
+        """
         self._path = path
         try:
             definition = json.loads(content or path.read_bytes())
@@ -30,10 +35,11 @@ class Vocabulary:
         self._control = {*self._added.values(), *map(self.token, reserved)}
 
     def trusted(self, text: str) -> list[int]:
-        """The tokenizer's own result, for the project's fixed strings."""
+        """Encode one of the project's own fixed strings, without escaping reserved tokens."""
         return list(self._plain.encode(text, add_special_tokens=False).ids)
 
     def token(self, text: str) -> int:
+        """Return the id of `text`, or raise InputError if it is not a single token."""
         ids = [self._added[text]] if text in self._added else self.trusted(text)
         if len(ids) != 1:
             raise InputError(
@@ -43,6 +49,7 @@ class Vocabulary:
         return ids[0]
 
     def encode(self, text: str) -> list[int]:
+        """Encode untrusted text. A control token in it is spelled out byte by byte."""
         ids = []
         for token in self.trusted(text.encode(errors="replace").decode()):
             if token in self._control:  # spell it a byte at a time
@@ -52,21 +59,23 @@ class Vocabulary:
         return ids
 
     def decode(self, ids: Collection[int], *, keep_reserved: bool = False) -> str:
+        """Decode `ids`, leaving out added tokens and, unless `keep_reserved`, reserved ones."""
         hidden = self._added.values() if keep_reserved else self._control
         return str(self._plain.decode([token for token in ids if token not in hidden]))
 
 
 class Detokeniser:
-    """A reply being written. It gives out new text only in whole characters."""
+    """Decodes a reply token by token, and releases text only in whole characters."""
 
     def __init__(self, vocabulary: Vocabulary, opening: str = "") -> None:
-        """The `opening` comes out with the first token."""
+        """Start a reply. The fixed `opening` is released together with the first token's text."""
         self._vocabulary = vocabulary
         self._opening = opening
         self.ids: list[int] = []
         self.text = ""
 
     def add(self, token: int) -> str:
+        """Append `token`, and return the text that it completes, which may be empty."""
         self.ids.append(token)
         whole = (self._opening + self._vocabulary.decode(self.ids)).lstrip().rstrip("\ufffd")
         new, self.text = whole[len(self.text) :], whole

@@ -1,4 +1,4 @@
-"""Spares the encoder a picture that shows nothing new."""
+"""Detects an unchanged scene, so that the vision encoder can skip the frame."""
 
 import cv2
 import numpy as np
@@ -17,7 +17,7 @@ def _alike(new: Array, old: Array) -> bool:
 
 
 class SceneCheck:
-    """Compares with the last picture that had changed, so slow changes add up."""
+    """Compares each picture with the last one that counted as changed, so slow changes add up."""
 
     def __init__(self) -> None:
         self.forget()
@@ -26,6 +26,7 @@ class SceneCheck:
         self._last: tuple[tuple[int, ...], Array] | None = None
 
     def changed(self, picture: Picture) -> bool:
+        """Return True if `picture` differs from the reference, and if so make it the reference."""
         cells = cv2.resize(cv2.resize(picture, _SAMPLED), _CELLS, interpolation=cv2.INTER_AREA)
         if self._last and self._last[0] == picture.shape and _alike(cells, self._last[1]):
             return False

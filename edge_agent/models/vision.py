@@ -18,24 +18,29 @@ _NO_TIME = {"preprocess": 0.0, "encoder": 0.0}  # every frame reports every stag
 
 @dataclass(frozen=True)
 class Encoded:
-    tokens: Floats  # the very same array for as long as nothing is run again
+    """A frame's vision tokens, with the time taken and how much of it was encoded afresh."""
+
+    tokens: Floats  # the same array object until some patch is re-encoded
     ms: dict[str, float]
-    share: float  # of the patches, that were run for this frame
+    share: float  # the fraction of the patches that were encoded for this frame
     drift: float  # the sum of those shares since the last whole encoding
 
     @property
     def rough(self) -> bool:
-        """Whether some patches are from earlier frames."""
+        """Whether the tokens are approximate, because some patches come from earlier frames."""
         return self.drift > 0
 
 
 class Vision:
-    """With model.reuse_patches it runs the patches that changed; else whole frames that did."""
+    """The vision encoder, with preprocessing and reuse of earlier frames.
+
+    With model.reuse_patches it re-encodes only changed patches; otherwise, whole changed frames.
+    """
 
     def __init__(
         self, parts: Parts, tile: Callable[[Picture], Picture], mean: Colour, std: Colour
     ) -> None:
-        """`tile` makes the square that the encoder sees."""
+        """Load the encoder. `tile` turns a frame into the square picture that the encoder takes."""
         self._tile, self._mean, self._std = tile, mean, std
         self._runner, self._skips = parts.graph("vision"), parts.config.skip_unchanged
         self._guard, self._scene = StuckEncoderCheck(), SceneCheck()
@@ -45,6 +50,7 @@ class Vision:
         self.forget()
 
     def forget(self) -> None:
+        """Discard what is cached of earlier frames, so that the next one is encoded whole."""
         self._last: tuple[Picture, Encoded] | None = None
         self._scene.forget()
         if self._patches is not None:
@@ -53,7 +59,10 @@ class Vision:
     def __call__(
         self, picture: Picture, *, exact: bool = False, between: Pause = no_pause
     ) -> Encoded:
-        """`between` is called between stages, or after an encoder that has none."""
+        """Encode `picture`, reusing nothing of earlier frames if `exact`.
+
+        `between` is called between a patchwise encoder's stages, or after any other encoder.
+        """
         time, last = Stopwatch(), self._last
         time.restart(_NO_TIME)
         whole = exact or not self._skips or last is None or last[0].shape != picture.shape

@@ -1,4 +1,4 @@
-"""SmolVLM2 as a SigLIP encoder with its connector, a Llama decoder and a yes/no head."""
+"""Exports SmolVLM2 as a SigLIP encoder with its connector, a Llama decoder and a yes/no head."""
 
 from functools import partial
 from pathlib import Path
@@ -102,13 +102,14 @@ def _vision(config: _Config, graph: Graph, tensors: Tensors) -> None:
 
 
 def _head(shape: DecoderShape, template: Template, graph: Graph, tensors: Tensors) -> None:
-    """The chance of "yes" against "no", as the answer to the question just asked."""
+    """Write the head that turns a hidden state into the probability of "yes" against "no"."""
     yes, no = shape.rows_of(tensors, shape.output, [template.yes, template.no])
     score = graph.op("Sigmoid", graph.linear("hidden", (yes - no)[None]))
     graph.finish({"hidden": ["rows", shape.width]}, {"score": (score, ["rows", 1])})
 
 
 def plan(source: Source) -> Plan:
+    """Read a SmolVLM checkpoint's configuration, and return the plan for exporting it."""
     path = source.folder / "config.json"
     config = understood(_Config, read_json(path), path)
     path = source.folder / "preprocessor_config.json"

@@ -1,3 +1,5 @@
+"""The SmolVLM family's entry in the registry."""
+
 from collections.abc import Mapping
 from typing import Any
 

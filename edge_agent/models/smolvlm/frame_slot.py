@@ -6,14 +6,15 @@ from edge_agent.arrays import Array, Floats, cosines
 from edge_agent.backends.llama_sequence import MOST_PIECES
 from edge_agent.models.context import Context
 
-# Cosines between a new token and the cached one. Below the first it is evaluated again. So are the
-# few least alike below the second, or a small change could go unseen.
+# Cosines between a new token and the cached one. A token below _CHANGED is evaluated again. So are
+# the _FEW least similar ones if they are below _ALIKE, or a small change could go unseen.
 _CHANGED, _ALIKE, _FEW = 0.92, 0.97, 4
 _MOST_REPLACED = 48  # of 64 tokens; with more, a whole frame costs about the same
 _OLDEST = 8  # updates, after which the whole frame is evaluated again
 
 
 def alike(new: Floats, old: Floats) -> bool:
+    """Return True if every vision token in `new` is close to the same token in `old`."""
     return bool(cosines(new, old).min() >= _ALIKE)
 
 
@@ -24,7 +25,7 @@ def _changed(new: Floats, held: Floats) -> Array:
 
 
 def _runs(changed: Array) -> list[range]:
-    """Stretches that cover `changed`. The shortest gaps are closed until there are few enough."""
+    """Return ranges that cover `changed`, merging across the shortest gaps to fit MOST_PIECES."""
     gaps = np.diff(changed)
     widest = np.argsort(-gaps, kind="stable")[: MOST_PIECES - 1]
     groups = np.split(changed, np.sort(widest[gaps[widest] > 1]) + 1)
@@ -32,29 +33,29 @@ def _runs(changed: Array) -> list[range]:
 
 
 class FrameSlot:
-    """A frame's tokens, and the one that closes it, as the last positions of a context."""
+    """The last positions of a context, which hold one frame's tokens and its closing token."""
 
     def __init__(self, context: Context, closing: Floats, *, piecewise: bool) -> None:
-        """Unless `piecewise`, a frame is evaluated whole whenever it has changed at all."""
+        """Start empty. Unless `piecewise`, a frame that changed at all is evaluated whole."""
         self._context, self._closing, self._piecewise = context, closing, piecewise
         self.release()
 
     def release(self) -> None:
-        """The frame is no longer at the end: it has left the context, or has words after it."""
+        """Stop tracking the frame, because it has left the context or now has text after it."""
         self.held: Floats | None = None  # the tokens that the cache was made from
         self._given: Floats | None = None
         self._updates = 0  # since it was evaluated whole
         self.closed = False
 
     def take_over(self, other: "FrameSlot") -> None:
-        """The context has borrowed the positions of `other`."""
+        """Copy the state of `other`, after this slot's context has borrowed its positions."""
         self.held = None if other.held is None else other.held.copy()
         self._given, self._updates, self.closed = other._given, other._updates, other.closed
 
     def update(self, tokens: Floats, *, whole: bool, close: bool = True) -> Floats:
-        """Return the last vectors of the frame, which the caller must evaluate next.
+        """Put a new frame in the slot. Return its last vectors, which the caller must evaluate.
 
-        That lets them share a pass with a question. Unless it is told to `close` the frame, the
+        They must be evaluated next, and can so share a pass with a question. Without `close`, the
         closing token is left out where it would need a pass to itself.
         """
         held, count = self.held, len(tokens)

@@ -10,22 +10,27 @@ from edge_agent.yaml_file import Section
 
 
 class Settings(Section):
+    """SmolVLM's picture preprocessing, as recorded in the bundle's manifest."""
+
     image_size: int
     mean: Colour
     std: Colour
 
     def tile(self, picture: Picture) -> Picture:
-        """The whole frame, stretched to one square tile, as the model saw video in training."""
+        """Stretch the whole frame to one square tile, as the model saw video in training."""
         size = (self.image_size, self.image_size)
-        # The gap only matters for large frames, which are first shrunk by a whole factor.
+        # `reducing_gap` only matters for large frames, which are first shrunk by a whole factor.
         tile = Image.fromarray(picture).resize(size, Image.Resampling.LANCZOS, reducing_gap=2)
         return np.asarray(tile)
 
     def pixels(self, picture: Picture) -> Floats:
+        """Return `picture` as the encoder's input: tiled and normalised."""
         return normalise(self.tile(picture), self.mean, self.std)
 
 
 class Template:
+    """The token ids of the fixed parts of SmolVLM's chat template."""
+
     def __init__(self, vocabulary: Vocabulary) -> None:
         token, text = vocabulary.token, vocabulary.trusted
         fence = token("<fake_token_around_image>")

@@ -1,4 +1,4 @@
-"""The Whale audio encoder and its adapter, for one second of filterbank features."""
+"""Exports the Whale audio encoder and its adapter, for one second of filterbank features."""
 
 import numpy as np
 
@@ -60,6 +60,7 @@ def _attention(layer: Layers, x: str, audio: Audio, steps: int) -> str:
 
 
 def write_audio(configs: Configs, frames: int, graph: Graph, tensors: Tensors) -> None:
+    """Write the audio encoder's graph, for an input of `frames` filterbank frames."""
     audio, op = configs.audio, graph.op
     width, bins = audio.width, audio.mel_bins
     steps, bands = _subsampled(frames), _subsampled(bins)

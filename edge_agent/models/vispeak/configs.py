@@ -17,6 +17,8 @@ from edge_agent.models.pixels import Colour
 
 
 class Main(BaseModel):
+    """The checkpoint's config.json: the decoder, the projector and the mixer."""
+
     hidden_size: PositiveInt
     intermediate_size: PositiveInt
     num_hidden_layers: PositiveInt
@@ -41,6 +43,8 @@ class Main(BaseModel):
 
 
 class Tower(BaseModel):
+    """The config.json of the vision tower, InternViT."""
+
     hidden_size: PositiveInt
     intermediate_size: PositiveInt
     num_hidden_layers: PositiveInt
@@ -61,7 +65,7 @@ class Tower(BaseModel):
 
 
 def _one_side(size: Any) -> Any:
-    """Newer files write a size as {"shortest_edge": n}, or as a height and a width."""
+    """Reduce a size to one number. Newer files write {"shortest_edge": n}, or height and width."""
     if (
         isinstance(size, dict)
         and "longest_edge" not in size
@@ -72,6 +76,8 @@ def _one_side(size: Any) -> Any:
 
 
 class Preprocessor(BaseModel):
+    """The vision tower's preprocessor_config.json."""
+
     size: Annotated[PositiveInt, BeforeValidator(_one_side)]
     crop_size: Annotated[PositiveInt, BeforeValidator(_one_side)]
     image_mean: Colour
@@ -90,6 +96,8 @@ _BLOCK = "encoder_conf.para_conf.transformer.transformer_"
 
 
 class Audio(BaseModel):
+    """The audio encoder's train.yaml."""
+
     width: PositiveInt = _at(_BLOCK + "attention_dim")
     heads: PositiveInt = _at(_BLOCK + "attention_heads")
     inner: PositiveInt = _at(_BLOCK + "linear_units")
@@ -126,6 +134,8 @@ class Audio(BaseModel):
 
 @dataclass(frozen=True)
 class _Side:
+    """A folder of configuration files kept apart from the checkpoint, and where to get it."""
+
     flag: str
     folder: str
     files: Sequence[str]
@@ -146,7 +156,10 @@ AUDIO = _Side(
 
 
 def _find(side: _Side, source: Source, configured: str) -> Path:
-    """Only these small files matter: every weight comes from the main checkpoint."""
+    """Return the folder with the configuration files of `side`, downloading them if need be.
+
+    Only these small files matter: every weight comes from the main checkpoint.
+    """
 
     def complete(folder: Path) -> bool:
         return all(os.path.isfile(folder / name) for name in side.files)
@@ -194,6 +207,8 @@ def _read_training(path: Path) -> Any:
 
 @dataclass(frozen=True)
 class Configs:
+    """All the configuration files of a ViSpeak checkpoint, parsed."""
+
     main: Main
     tower: Tower
     preprocessor: Preprocessor

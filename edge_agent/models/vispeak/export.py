@@ -1,4 +1,4 @@
-"""ViSpeak as two encoders, a mixer, a Qwen2 decoder and an informative head."""
+"""Exports ViSpeak as two encoders, a mixer, a Qwen2 decoder and an informative head."""
 
 from functools import partial
 from pathlib import Path
@@ -29,7 +29,7 @@ def _mixer(main: Main, graph: Graph, tensors: Tensors) -> None:
     layers = Layers(graph, tensors, "model.")
 
     def joint(name: str) -> str:
-        """A product over both streams side by side, as two, so that `agent` may be a single row."""
+        """Add a product over both streams, split in two so that `agent` may be a single row."""
         agent, user = np.split(layers.read(f"{name}.weight", width, 2 * width), 2, axis=1)
         return op("Add", graph.linear("agent", agent), graph.linear("user", user))
 
@@ -53,6 +53,7 @@ def _head(width: int, graph: Graph, tensors: Tensors) -> None:
 
 
 def plan(source: Source) -> Plan:
+    """Read a ViSpeak checkpoint's configuration, and return the plan for exporting it."""
     if not source.tensors.has("informative_head.0.weight"):
         raise InputError(
             f"{source.folder}: has no informative head, like the checkpoints of training stages "

@@ -20,6 +20,8 @@ WINDOW, THRESHOLD = 3, 0.35
 
 
 class Network:
+    """ViSpeak's loaded encoders, mixer, decoder and head, with each stage timed in `time`."""
+
     def __init__(self, parts: Parts) -> None:
         self.settings = parts.bundle.settings(Settings)
         self.tokens = Tokens(parts.bundle.file(TOKENIZER), self.settings.pad_token)
@@ -41,22 +43,30 @@ class Network:
         self.idle = parts.embed([self.tokens.pad])  # the user stream when there is no input
 
     def frame(self, picture: Picture, *, exact: bool = True, between: Pause = no_pause) -> Floats:
-        """Begins a new reading of `time`, since other work may use it during a pause."""
+        """Encode `picture` as a segment: its vision tokens and a separator.
+
+        `time` restarts from the encoder's timings, since other work may use it during `between`.
+        """
         encoded = self.vision(picture, exact=exact, between=between)
         self.time.restart(encoded.ms)
         return np.concatenate([encoded.tokens, self._separator])
 
     def sound(self, second: Floats) -> Floats:
+        """Encode one second of audio as a segment: its audio tokens and a separator."""
         if self._audio is None:
             raise ValueError("model.audio_tokens is off")
         with self.time("audio"):
             return np.concatenate([self._audio(self.settings.filterbank(second)), self._separator])
 
     def text(self, text: str) -> Floats:
+        """Embed `text` as a segment: its tokens and a separator."""
         return self._embed(self.tokens.text_segment(text))
 
     def step(self, user: Floats, agent: Sequence[int], wanted: Sequence[int] = (-1,)) -> Output:
-        """One batch. Where `agent` runs out, the agent is silent."""
+        """Mix the `user` vectors with the `agent` tokens, and decode them as one batch.
+
+        Where `agent` is shorter than `user`, it is padded with the silence token.
+        """
         with self.time("mixer"):
             one_row = self._broadcasts and not agent
             silence = [self.tokens.pad] * (1 if one_row else len(user) - len(agent))
@@ -65,5 +75,6 @@ class Network:
             return self.context.extend(mixed, wanted)
 
     def score(self, hidden: Floats) -> float:
+        """Return the informative head's score, from 0 to 1, for one hidden state."""
         with self.time("head"):
             return float(self._head(hidden[None])[0, 0])

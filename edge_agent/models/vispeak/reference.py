@@ -24,6 +24,8 @@ Start = int | Literal["after_question", "after_forced", "last"]
 
 @dataclass(frozen=True)
 class Procedure:
+    """How one benchmark subtask is run: its system prompt, and what starts a reply and when."""
+
     prompt: str = "vispeak"
     decider: Literal["head", "lm"] = "head"
     start: Start = 0  # the first segment after which the model may speak
@@ -43,8 +45,10 @@ SUBTASKS = {
 
 @dataclass
 class Outcome:
+    """The result of running one clip: the reply, if any, with scores and timings."""
+
     start: int
-    time: float | None = None  # of the segment that drew the reply; silence has none
+    time: float | None = None  # of the segment that triggered the reply; None if there was none
     reply: list[int] = field(default_factory=list)  # with its marker and end token
     text: str = ""
     scores: list[float] = field(default_factory=list)  # one for each segment that was reached
@@ -54,7 +58,7 @@ class Outcome:
 def _forced_stream(
     network: Network, segments: Sequence[Segment], ends: Sequence[int], forced: str | None
 ) -> list[int]:
-    """The agent stream from the end of the system prompt, as far as it is known in advance."""
+    """Return the agent stream's tokens after the system prompt, as far as `forced` fixes them."""
     asked = next((index for index, item in enumerate(segments) if item.kind == "text"), None)
     if forced is None or asked is None:
         return []
@@ -88,7 +92,7 @@ def _speak(network: Network, outcome: Outcome, later: Sequence[Floats], trailing
 
 
 def _text(network: Network, reply: list[int]) -> str:
-    """Without the first character if there is a marker anywhere; later markers stay."""
+    """Decode `reply`, dropping its first character if it has any marker. Later markers stay."""
     text = network.tokens.vocabulary.decode(reply, keep_reserved=True)
     return text[1:] if set(reply) & set(network.tokens.markers) else text
 
@@ -96,7 +100,10 @@ def _text(network: Network, reply: list[int]) -> str:
 def run_reference(
     network: Network, segments: Sequence[Segment], procedure: Procedure, forced: str | None = None
 ) -> Outcome:
-    """`forced` is a reply that the agent is made to give to the first text segment."""
+    """Feed `segments` to the model until it replies once, and return the outcome.
+
+    `forced` is a reply that the agent is made to give to the first text segment.
+    """
     system = network.text(SYSTEM_PROMPTS[procedure.prompt])
     network.time.take()
     encoded, costs = zip(*((s.encode(network), network.time.take()) for s in segments), strict=True)

@@ -12,11 +12,13 @@ from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.models.vispeak.network import Network
 
 _FEWEST_FRAMES = 4
-_MOST_PIECES = 6  # seconds of sound after one frame
+_MOST_PIECES = 6  # the most seconds of sound that follow one frame
 
 
 @dataclass(frozen=True)
 class Segment:
+    """One input to the model at `time` seconds: a frame, a second of audio or a text."""
+
     kind: Literal["image", "audio", "text"]
     time: float
     content: Array | str
@@ -30,7 +32,7 @@ class Segment:
 def sampled_frames(
     count: int, fps: float, start: float | None = None, end: float | None = None, most: int = 64
 ) -> list[int]:
-    """About one frame a second, thinned to `most` and filled up to four."""
+    """Return the indices of about one frame a second, but at most `most` and at least four."""
     first = math.floor((start or 0) * fps)
     last = count - 1 if end is None else math.floor(min(end * fps, count - 1))
     picks = list(range(first, last + 1, max(1, round(fps))))
@@ -48,7 +50,10 @@ def interleave(
     texts: Sequence[tuple[float, str]] = (),
     track: Floats | None = None,
 ) -> list[Segment]:
-    """Each frame is followed by the sound after it, and precedes a text with the same time."""
+    """Return the frames `picks`, the audio `track` and the `texts` as segments in time order.
+
+    Each frame is followed by the sound after it, and precedes a text with the same time.
+    """
     pieces = min(max(1, round((picks[:2][-1] - picks[0]) / fps)), _MOST_PIECES)
     segments = []
     for index in picks:

@@ -23,6 +23,8 @@ def _mel_filters(count: int, fft_size: int) -> Array:
 
 
 class Settings(Section):
+    """ViSpeak's picture and audio preprocessing, as recorded in the bundle's manifest."""
+
     image_size: int
     mean: Colour
     std: Colour
@@ -35,10 +37,14 @@ class Settings(Section):
 
     @property
     def sound_frames(self) -> int:
+        """The number of filterbank frames in one second of audio."""
         return (SAMPLE_RATE - self.frame_samples) // self.shift_samples + 1
 
     def crop(self, picture: Picture) -> Picture:
-        """The centre square. Pillow's bicubic filter is part of the model: OpenCV's differs."""
+        """Return the centre square of `picture` at the encoder's size, padded first if so set.
+
+        Pillow's bicubic filter is part of the model: OpenCV's differs.
+        """
         image = Image.fromarray(picture)
         if self.pad_to_square:
             side = max(image.size)
@@ -52,10 +58,11 @@ class Settings(Section):
         return np.asarray(resized.crop((left, top, left + size, top + size)))
 
     def pixels(self, picture: Picture) -> Floats:
+        """Return `picture` as the encoder's input: cropped and normalised."""
         return normalise(self.crop(picture), self.mean, self.std)
 
     def filterbank(self, second: Floats) -> Floats:
-        """Kaldi's log-mel features of one second."""
+        """Return Kaldi's log-mel features for one second of audio."""
         windows = np.lib.stride_tricks.sliding_window_view(second, self.frame_samples)
         frames = windows[:: self.shift_samples].astype(np.float64) * 32768
         if self.dither:  # a fixed seed keeps replays repeatable

@@ -1,4 +1,4 @@
-"""The small files of a checkpoint with ViSpeak-7B's shapes, to go with random weights."""
+"""Writes the configuration and tokenizer files of a ViSpeak-7B with random weights."""
 
 import json
 from pathlib import Path
@@ -62,7 +62,7 @@ _TRAINING = {
 
 
 def _vocabulary(tokens: int) -> tuple[list[str], list[str]]:
-    """Bytes, the merges that make each reserved string one token, and filler words."""
+    """Return a BPE vocabulary of bytes, reserved strings and filler words, and its merges."""
     to_bytes = pre_tokenizers.ByteLevel(add_prefix_space=False, use_regex=False).pre_tokenize_str
     entries = dict.fromkeys(sorted(pre_tokenizers.ByteLevel.alphabet()))
     merges: dict[str, None] = {}
@@ -75,6 +75,7 @@ def _vocabulary(tokens: int) -> tuple[list[str], list[str]]:
 
 
 def write_7b(folder: Path, tokens: int | None = None) -> None:
+    """Write ViSpeak-7B's configuration files and a made-up tokenizer into `folder`."""
     entries, merges = _vocabulary(tokens or _TOKENS)
     files = {
         "config.json": json.dumps(_MAIN),

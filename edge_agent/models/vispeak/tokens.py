@@ -40,20 +40,24 @@ _QWEN2_WORDS = (
 
 
 class Tokens:
+    """ViSpeak's vocabulary, and the ids of its control tokens."""
+
     def __init__(self, path: Path, pad_token: str, definition: bytes | None = None) -> None:
         self.vocabulary = Vocabulary(path, definition, reserved=RESERVED)
         token = self.vocabulary.token
         self.pad, self.end, self.segment = token(pad_token), token(END), token(SEGMENT)
         self.to_text, self.to_sight = token(TO_TEXT), token(TO_SIGHT)
         self.markers = (self.to_text, token(TO_AUDIO), self.to_sight)
-        # How the model was trained to give a reply up.
+        # The tokens with which the model was trained to end an interrupted reply.
         self.broken_off = [self.to_sight, *self.vocabulary.trusted("Stop!"), self.end]
 
     def text_segment(self, text: str) -> list[int]:
+        """Encode `text`, and append the segment separator."""
         return [*self.vocabulary.encode(text), self.segment]
 
 
 def pad_token(folder: Path) -> str:
+    """Return the checkpoint's pad token, which stands for silence in either stream."""
     path = folder / "tokenizer_config.json"
     token = read_json(path).get("pad_token")
     token = token.get("content") if isinstance(token, dict) else token
@@ -66,7 +70,7 @@ def pad_token(folder: Path) -> str:
 
 
 def tokenizer_definition(folder: Path) -> bytes:
-    """tokenizer.json, or the same made from the files that a slow Qwen2 tokenizer saves."""
+    """Return the content of tokenizer.json, or build it from a slow Qwen2 tokenizer's files."""
     if (folder / TOKENIZER).exists() or not (folder / "vocab.json").exists():
         require_real_file(folder / TOKENIZER)
         return (folder / TOKENIZER).read_bytes()

@@ -1,4 +1,4 @@
-"""InternViT, then pixel shuffle, pooling and the projector."""
+"""Exports ViSpeak's vision encoder: InternViT, then pixel shuffle, pooling and the projector."""
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from edge_agent.models.vispeak.configs import Configs
 
 
 def _pooling(side: int, factor: int) -> Floats:
-    """Bilinear shrinking of a square grid, with half-pixel centres, as a matrix."""
+    """Return the matrix that downsamples a square grid bilinearly, with half-pixel centres."""
     centres = (np.arange(side // factor) + 0.5) * factor - 0.5
     line = np.maximum(0, 1 - np.abs(centres[:, None] - np.arange(side)))
     return np.kron(line, line).astype(np.float32)
