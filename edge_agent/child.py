@@ -1,4 +1,4 @@
-"""A child process whose output is read against a deadline, so that it can hang only itself."""
+"""A child process whose output is read with a deadline, so that its hanging cannot hang us."""
 
 import fcntl
 import os
@@ -14,11 +14,14 @@ _PIPE_BYTES = 1 << 20
 
 
 class ChildProcessLost(Exception):
-    """The child ended, or fell silent."""
+    """The child process ended, or did not answer before the deadline."""
 
 
 class Child:
-    """Data comes on a pipe of its own, whose number takes the place of `{fd}` in the command."""
+    """A child process that sends binary data on a pipe of its own, apart from what it prints.
+
+    `{fd}` in the command is replaced with that pipe's file descriptor.
+    """
 
     def __init__(self, command: Sequence[str], environment: Mapping[str, str] | None = None):
         self._data, theirs = os.pipe()
@@ -46,13 +49,17 @@ class Child:
         self.printed = ""  # the last of what it has printed
 
     def send(self, line: str) -> None:
+        """Write `line` and a newline to the child's standard input."""
         try:
             self._input.write(f"{line}\n".encode())
         except OSError as error:
             raise ChildProcessLost("it ended") from error
 
     def wait(self, deadline: float, *, data: bool = True) -> bool:
-        """For something printed, or for `data`. Returns whether there is data to read."""
+        """Wait until the child prints or, if `data`, sends data. Return True if data is ready.
+
+        Raise ChildProcessLost if the child ends, or at `deadline` (a `time.monotonic` reading).
+        """
         poll = select.poll()
         poll.register(self._output, select.POLLIN)
         if data:
@@ -69,17 +76,18 @@ class Child:
         return True
 
     def read(self, count: int, timeout: float) -> bytearray:
+        """Read exactly `count` bytes within `timeout` seconds, or raise ChildProcessLost."""
         content, got, deadline = bytearray(count), 0, time.monotonic() + timeout
         while got < count:
             if self.wait(deadline):
                 if not (more := os.readv(self._data, [memoryview(content)[got:]])):
-                    while True:  # to its last words, which say why
+                    while True:  # collect its last output, which says why it ended; `wait` raises
                         self.wait(deadline, data=False)
                 got += more
         return content
 
     def kill(self) -> None:
-        """Any thread may call this, to end a read."""
+        """Kill the child's process group. Any thread may call this, to end a blocked read."""
         if self._process.returncode is None:
             with suppress(ProcessLookupError):
                 os.killpg(self.pid, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""Bodies and hands as points, and the measures that gestures are made of.
+"""Body, hand and head landmarks, and the measurements that gesture rules use.
 
 Points are in picture heights, with x to the right and y down. Rules divide by the body's or the
 hand's own size, so that distance and resolution do not matter.
@@ -27,6 +27,8 @@ def distance(a: Array, b: Array) -> float:
 
 @dataclass(frozen=True)
 class Body:
+    """One person's pose landmarks. `side` is 0 for their own left and 1 for their right."""
+
     points: Array  # MediaPipe's 33, each x, y and visibility
     # Whether the picture is changing round each hand. Landmarks jitter even where it is not.
     stirring: tuple[bool, bool] = (True, True)
@@ -67,13 +69,13 @@ class Body:
 
     @cached_property
     def size(self) -> float:
-        """The shoulders' width, or what it would be if the person turned to face us."""
+        """The shoulder width, or its estimate from the torso if the person is turned sideways."""
         width = distance(self.shoulder(0), self.shoulder(1))
         return max(width, distance(self.neck, self.hips) / _TORSO_IN_SHOULDERS, 1e-3)
 
     @property
     def plausible(self) -> bool:
-        """MediaPipe finds bodies in furniture, with proportions that no person has."""
+        """Whether the proportions are human. MediaPipe also finds bodies in furniture."""
         arms = (
             distance(self.shoulder(side), self.elbow(side))
             + distance(self.elbow(side), self.wrist(side))
@@ -90,7 +92,7 @@ class Body:
 
     @property
     def faces_us(self) -> bool:
-        """Near enough to be talking to us, with the nose between the ears and the chest to us."""
+        """Whether the person is within talking distance, with head and chest facing the camera."""
         right_ear, left_ear = self.points[[8, 7], 0]
         margin = 0.15 * (left_ear - right_ear)
         chest = self.shoulder(0)[0] - self.shoulder(1)[0]
@@ -98,6 +100,7 @@ class Body:
         return bool(turned and self.size > _TALKING_SIZE)
 
     def arm_up(self, side: int) -> bool:
+        """Return True if that wrist is visible and the hand is at about chest height or above."""
         return self.sees_wrist(side) and self.height_of(self.hand(side)) > -0.8
 
     @property
@@ -105,7 +108,10 @@ class Body:
         return any(map(self.arm_up, SIDES))
 
     def owns(self, hand: "Hand") -> bool:
-        """It is at one of the wrists. Where a wrist is out of sight, its place is a rough guess."""
+        """Return True if `hand` is at one of this body's wrists.
+
+        A hidden wrist's position is only a rough guess, so the hand may be further from it.
+        """
         return any(
             distance(hand.wrist, self.wrist(side))
             < (0.5 if self.sees_wrist(side) else 1) * self.size + hand.size
@@ -114,18 +120,23 @@ class Body:
         )
 
     def borrows(self, hand: "Hand", side: int) -> bool:
-        """Whether the pose has run an arm out to a neighbour's palm, of the wrong side."""
+        """Return True if the pose model has wrongly joined this arm to a neighbour's `hand`.
+
+        The sign is an open palm, further out than the shoulder, whose handedness is not `side`.
+        """
         outward = (hand.wrist - self.shoulder(side)) @ (self.shoulder(side) - self.neck)
         plain = all(hand.straight) and hand.facing > 0.8
         return bool(outward > 0 and plain and hand.right != bool(side))
 
     def height_of(self, point: Array) -> float:
-        """Above the shoulders, in shoulder widths."""
+        """Return the height of `point` above the shoulders, in shoulder widths."""
         return float(self.neck[1] - point[1]) / self.size
 
 
 @dataclass(frozen=True)
 class Hand:
+    """One hand's landmarks."""
+
     points: Array  # MediaPipe's 21, each x, y and depth
     right: bool  # as it looks in the picture, so a mirror swaps it
 
@@ -139,21 +150,22 @@ class Hand:
 
     @cached_property
     def tips(self) -> Array:
+        """The mean position of the four fingertips, without the thumb."""
         return np.asarray(self.points[[8, 12, 16, 20], :2].mean(axis=0))
 
     @cached_property
     def size(self) -> float:
-        """From the wrist to the middle knuckle, or what that would be if it were seen flat."""
+        """The distance from wrist to middle knuckle, corrected for foreshortening."""
         length, width = (distance(self.points[a], self.points[b]) for a, b in ((0, 9), (5, 17)))
         return max(length, 1.2 * width, 1e-3)
 
     @property
     def is_near(self) -> bool:
-        """Large enough for small changes of it to be more than jitter."""
+        """Whether the hand is large enough in the picture to tell small movements from jitter."""
         return self.size > 0.055
 
     def span(self, a: int, b: int) -> float:
-        """Between two of its points, in hand sizes."""
+        """Return the distance between landmarks `a` and `b`, in hand sizes."""
         return distance(self.points[a], self.points[b]) / self.size
 
     @cached_property
@@ -170,7 +182,7 @@ class Hand:
 
     @cached_property
     def thumb_tucked(self) -> bool:
-        """Folded across the palm, as when counting four."""
+        """Whether the thumb is folded across the palm, as when showing four."""
         across = self.points[5, :2] - self.points[17, :2]
         return bool((self.points[4, :2] - self.points[17, :2]) @ across < 0.8 * (across @ across))
 
@@ -190,7 +202,10 @@ class Hand:
 
 
 def distinct(hands: list[Hand]) -> list[Hand]:
-    """MediaPipe sometimes reports one hand twice, and the smaller has then lost a finger."""
+    """Return `hands` without duplicates, keeping the larger of each pair.
+
+    MediaPipe sometimes reports one hand twice, and the smaller has then lost a finger.
+    """
     hands = sorted(hands, key=lambda hand: -np.ptp(hand.points[:, :2], axis=0).sum())
     return [
         hand
@@ -201,6 +216,8 @@ def distinct(hands: list[Hand]) -> list[Hand]:
 
 @dataclass(frozen=True)
 class Head:
+    """A face's orientation, mouth position and width."""
+
     yaw: float  # degrees
     pitch: float
     mouth: Array
@@ -209,6 +226,8 @@ class Head:
 
 @dataclass(frozen=True)
 class Landmarks:
+    """The body, hands and head found in the frame at `t` seconds."""
+
     t: float
     body: Body | None = None
     hands: tuple[Hand, ...] = ()
@@ -220,10 +239,14 @@ class Landmarks:
 
     @property
     def facing(self) -> bool:
+        """Whether the person faces the camera, judged by the body or, without one, the head."""
         return self.body.faces_us if self.body else bool(self.head and abs(self.head.yaw) < 30)
 
     def is_raised(self, hand: Hand, lowest: float = -0.6) -> bool:
-        """Whether a hand is held at the chest or higher. With no body near it, we assume so."""
+        """Return True if `hand` is at chest height or above, or if no body is near it.
+
+        `lowest` is the fingertips' least height above the shoulders, in shoulder widths.
+        """
         body = self.body
         if body is None or distance(hand.wrist, body.neck) > 2.5 * body.size:
             return True

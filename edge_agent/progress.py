@@ -8,6 +8,7 @@ from tqdm import tqdm
 
 
 def note(text: str) -> None:
+    """Print a line to standard error without breaking a progress bar."""
     tqdm.write(text, file=sys.stderr)
 
 

@@ -1,4 +1,4 @@
-"""A thread for work that must not hold its caller up."""
+"""A background thread for work that must not block its caller."""
 
 import threading
 from collections import deque
@@ -6,7 +6,10 @@ from collections.abc import Callable
 
 
 class WorkerThread:
-    """Its queue is bounded, and the oldest work is dropped from it."""
+    """A thread that runs queued work in order.
+
+    The queue holds `room` items, and drops its oldest when full. Exceptions are passed to `fail`.
+    """
 
     def __init__(self, name: str, room: int, fail: Callable[[Exception], None]) -> None:
         self._waiting: deque[Callable[[], None]] = deque(maxlen=room)
@@ -22,7 +25,7 @@ class WorkerThread:
             return not (self._busy or self._waiting)
 
     def add(self, work: Callable[[], None]) -> bool:
-        """Whether it pushed other work out."""
+        """Queue `work`. Return True if the queue was full and its oldest item was dropped."""
         with self._changed:
             if self._closed:
                 return False
@@ -45,7 +48,10 @@ class WorkerThread:
                 self._fail(error)
 
     def close(self, timeout: float | None, *, finish: bool = False) -> bool:
-        """Whether the thread has ended. To `finish` is to do what is waiting first."""
+        """Stop the thread. Return True if it ended within `timeout` seconds.
+
+        Queued work is discarded, unless `finish` is set.
+        """
         with self._changed:
             if not finish:
                 self._waiting.clear()

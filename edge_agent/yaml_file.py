@@ -18,7 +18,7 @@ _Place = tuple[str | int, ...]
 
 
 class Section(BaseModel):
-    """A typed mapping that refuses keys it does not know."""
+    """A frozen, typed mapping that rejects unknown keys."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
@@ -27,7 +27,7 @@ _Model = TypeVar("_Model", bound=BaseModel)
 
 
 def read_typed_text(path: Path, largest: int = LARGEST_FILE) -> str:
-    """A text file in any of the encodings that editors save."""
+    """Read a text file of at most `largest` bytes, saved as UTF-8, UTF-16 or Windows-1252."""
     try:
         with path.open("rb") as file:
             raw = file.read(largest + 1)
@@ -45,7 +45,10 @@ def read_typed_text(path: Path, largest: int = LARGEST_FILE) -> str:
 
 
 class _Document:
-    """Scalars stay text until the model types them, so `no`, `010` and `1:30` are not misread."""
+    """Converts YAML nodes to plain data, and records the line of each value.
+
+    Scalars stay text until the model types them, so `no`, `010` and `1:30` are not misread.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
@@ -100,7 +103,7 @@ def _nearest(place: _Place, model: type[BaseModel]) -> str:
 
 
 def explain(error: ValidationError, model: type[BaseModel]) -> tuple[_Place, str]:
-    """Where the first problem is, and what to do about it."""
+    """Return the key path of the first problem in `error`, and a message that says what to do."""
     problems = error.errors()
     first = next((item for item in problems if item["type"] == "extra_forbidden"), problems[0])
     place = first["loc"]
@@ -120,6 +123,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> tuple[_Place, str
 
 
 def read_yaml(path: Path, model: type[_Model]) -> _Model:
+    """Read the YAML file at `path` as a `model`. Raise InputError, with the line, if invalid."""
     document = _Document(path)
     try:
         root = yaml.compose(read_typed_text(path).replace("\xa0", " "), yaml.SafeLoader)

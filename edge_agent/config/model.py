@@ -14,16 +14,19 @@ Device = Literal["auto", "cpu", "cuda"]
 
 
 def usable_cores(spare: int = 0) -> int:
+    """Return how many threads to use: the available cores less `spare`, from 1 to 8."""
     # Past eight threads these small batches gain little.
     return max(1, min(len(os.sched_getaffinity(0)) - spare, 8))
 
 
 def any_case(given: object) -> object:
-    """People write TensorRT, CUDA and Q8_0."""
+    """Return a string in lower case, since people write TensorRT, CUDA and Q8_0."""
     return given.lower() if isinstance(given, str) else given
 
 
 class ModelConfig(Section):
+    """The `model` section: the bundle, and the devices, precisions and limits it runs with."""
+
     bundle: Text = DEFAULT_MODEL
     encoder_device: Literal["auto", "cpu", "cuda", "tensorrt"] = "auto"
     encoder_precision: Literal["auto", "f32", "f16", "int8", "qdq"] = "auto"

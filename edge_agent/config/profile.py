@@ -26,7 +26,7 @@ _Section = TypeVar("_Section", bound=Section)
 
 
 class Budget(Section):
-    """The most that each stage's 95th percentile may be. What is left out is not checked."""
+    """Upper limits on each stage's p95 latency, and on memory. An unset limit is not checked."""
 
     estimate: bool = False  # worked out from a data sheet, and not from a measurement or a need
     gate_ms: _Limit = None
@@ -39,6 +39,8 @@ class Budget(Section):
 
 
 class Profile(Section):
+    """A device profile: defaults for three configuration sections, and budgets."""
+
     version: int = Field(default=FORMAT, ge=1)
     about: str = Field(default="", max_length=1000)
     model: ModelConfig = Field(default_factory=ModelConfig)
@@ -54,7 +56,7 @@ class Profile(Section):
         return version
 
     def without(self, *keys: str) -> "Profile":
-        """With these keys of `model` left to their defaults."""
+        """Return a copy in which these keys of `model` are unset, and so take their defaults."""
         kept = self.model.model_dump(exclude_unset=True, exclude={*keys})
         return self.model_copy(update={"model": ModelConfig(**kept)})
 
@@ -64,7 +66,7 @@ def shipped_profiles() -> list[str]:
 
 
 def load_profile(name: str) -> Profile:
-    """`name` is a shipped profile's, or a file's path."""
+    """Load the shipped profile called `name`, or the profile file at that path."""
     names, tidy = shipped_profiles(), "-".join(name.lower().replace("_", " ").split())
     if tidy in names:
         return read_yaml(SHIPPED / f"{tidy}.yaml", Profile)
@@ -91,6 +93,6 @@ def _over(own: _Section, under: _Section) -> _Section:
 
 
 def apply_profile(config: Config, profile: Profile) -> Config:
-    """The profile fills in the keys that the configuration does not give."""
+    """Return `config` with the keys that it leaves unset filled in from `profile`."""
     merged = {name: _over(getattr(config, name), getattr(profile, name)) for name in _SECTIONS}
     return config.model_copy(update=merged)

@@ -1,4 +1,4 @@
-"""Times what runs beside the model: the gate, recognition and the voice."""
+"""Times what runs beside the model: the gesture gate, speech-to-text and text-to-speech."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -28,12 +28,15 @@ _Loaded = TypeVar("_Loaded")
 
 @dataclass
 class Findings:
+    """The profiler's results so far: latencies, start-up times, back ends and skipped stages."""
+
     ms: dict[str, list[float]] = field(default_factory=dict)
     startup_s: dict[str, float] = field(default_factory=dict)
     backends: dict[str, str] = field(default_factory=dict)
     not_measured: dict[str, str] = field(default_factory=dict)
 
     def start(self, part: str, load: Callable[[], _Loaded]) -> _Loaded:
+        """Call `load` and return its result, recording the start-up time of `part`."""
         began = time.perf_counter()
         loaded = load()
         self.startup_s[part] = time.perf_counter() - began
@@ -41,6 +44,8 @@ class Findings:
 
 
 class GateTimer:
+    """Times the gesture gate on a looped source, alone or while the model runs."""
+
     def __init__(self, config: Config, source: Source, found: Findings, stack: ExitStack) -> None:
         self._gate = stack.enter_context(
             closing(found.start("gate", partial(Gate, config.gate, Stages())))
@@ -49,7 +54,7 @@ class GateTimer:
         self._ms = found.ms["gate"] = []
 
     def _looks(self) -> Iterator[float]:
-        """Plays the source round and round, and yields the time of each frame that is looked at."""
+        """Loop the source through the gate, and yield the timestamp of each frame it processes."""
         offset = t = 0.0
         while True:
             for frame in self._source.frames():
@@ -61,11 +66,12 @@ class GateTimer:
             offset = t + self._period
 
     def alone(self, frames: int) -> None:
+        """Time the gate on `frames` frames, back to back."""
         list(islice(self._looks(), frames))
 
     @contextmanager
     def alongside(self) -> Iterator[None]:
-        """Keeps the gate at work, at its own rate, while the block runs."""
+        """Run and time the gate on another thread, at its configured rate, during the block."""
         over = Event()
 
         def look() -> None:
@@ -84,7 +90,10 @@ class GateTimer:
 
 
 def time_speech(config: Config, found: Findings, stack: ExitStack) -> None:
-    """The voice says a sentence, and the recogniser hears it. Both stay loaded on `stack`."""
+    """Time text-to-speech on a sentence, and speech-to-text on the result.
+
+    Both models stay loaded until `stack` closes.
+    """
     try:
         piper.find_voice(config.voice.name)  # a download is no part of starting up
         voice = stack.enter_context(

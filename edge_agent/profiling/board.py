@@ -1,4 +1,4 @@
-"""Which board this is, read from the files that its kernel and JetPack leave."""
+"""Identifies the board from the files that its kernel and JetPack provide."""
 
 import platform
 import re
@@ -32,15 +32,17 @@ _JETPACKS = {
 
 @dataclass(frozen=True)
 class Board:
+    """The machine that this runs on, and the shipped profile that suits it."""
+
     name: str
-    profile: str  # the shipped profile that suits it
+    profile: str
     jetson: bool = False
     l4t: str | None = None  # such as 36.4.3
     jetpack: str | None = None  # None too for an L4T that this release does not know
 
 
 def read(path: Path) -> str:
-    """A kernel's small file, or nothing if it is absent or its driver refuses the read."""
+    """Return the text of a small kernel file, or "" if it is absent or cannot be read."""
     try:
         # Unbuffered, since a sensor that is powered down answers with EAGAIN.
         with path.open("rb", buffering=0) as file:

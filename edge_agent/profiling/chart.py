@@ -1,4 +1,4 @@
-"""Draws each stage's times, for one run or for two."""
+"""Draws a chart of each stage's latency, for one profiler run or two."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -28,7 +28,7 @@ def _run(axes: Axes, report: Report, rows: Mapping[str, float], label: str, colo
 
 
 def draw(runs: Mapping[str, Report], path: Path) -> None:
-    """The budget that is drawn is the last run's."""
+    """Save a PNG chart of one or two `runs`, keyed by label, with the last one's budget."""
     names = [name for name in STAGES if any(name in run.stages for run in runs.values())]
     figure = Figure(figsize=(9, 1.8 + 0.45 * len(names)), layout="constrained")
     axes = figure.subplots()

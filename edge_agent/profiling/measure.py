@@ -1,4 +1,4 @@
-"""One run of the profiler."""
+"""Runs the profiler once: times every stage, and builds the report."""
 
 import math
 import statistics
@@ -29,6 +29,8 @@ _GATE_FRAMES, _LEAST_GATE_FRAMES = 75, 15
 
 @dataclass(frozen=True)
 class Job:
+    """What to profile: the bundle, the footage and the options."""
+
     bundle: Bundle
     source: Source
     frames: int | None = None  # None for as many as fit in half a minute
@@ -37,11 +39,13 @@ class Job:
     root: Path = ROOT  # where the board's files are
 
     def pictures(self) -> list[Picture]:
+        """Return the source's first few pictures, half a second apart."""
         ticker = Ticker(_PICTURES_HZ)
         return list(islice((f.picture for f in self.source.frames() if ticker.due(f.t)), _PICTURES))
 
 
 def watches_of(config: Config) -> Watches:
+    """Return the name and question of each watch that runs when the gate is on."""
     return [(name, watch.question) for name, watch in watches_in_use(config, gated=True).items()]
 
 
@@ -66,12 +70,16 @@ def _time_model(timer: Timer, job: Job) -> tuple[Power, Ratios]:
 
 
 def _frame_rate(stages: Mapping[str, Spread]) -> float:
-    """Sound arrives every second whatever the frame rate, so frames get what it leaves."""
+    """Return the frames per second that the model can sustain, at p95 latency.
+
+    Audio arrives every second whatever the frame rate, so frames get the time that it leaves.
+    """
     left = 1000 - (stages["audio"].p95_ms if "audio" in stages else 0)
     return round(max(0, left) / stages["frame"].p95_ms, 2)
 
 
 def measure(job: Job, config: Config, name: str, profile: Profile, imports_s: float) -> Report:
+    """Time every stage of `job`, and return a report checked against the profile's budget."""
     board, pictures = detect_board(job.root), job.pictures()
     memory, found = Memory(jetson=board.jetson), Findings(startup_s={"imports": imports_s})
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""Power and memory, over a stretch of work."""
+"""Measures power and memory use while the profiler runs."""
 
 import os
 import re
@@ -18,7 +18,7 @@ _EVERY_S = 0.2
 
 @contextmanager
 def sampling(root: Path) -> Iterator[list[Reading]]:
-    """Yields a list that grows while the block runs, and then holds at least one reading."""
+    """Sample the sensors during the block. Yield the list of readings, at least one by the end."""
     readings, over = list[Reading](), threading.Event()
 
     def sample() -> None:
@@ -36,6 +36,7 @@ def sampling(root: Path) -> Iterator[list[Reading]]:
 
 
 def power_of(readings: list[Reading], frame_s: float) -> Power:
+    """Summarise sensor `readings`. `frame_s`, the seconds per frame, gives the energy per frame."""
     drawn = [each.watts for each in readings if each.watts is not None]
     slowed = [each.throttled for each in readings if each.throttled is not None]
     watts = statistics.fmean(drawn) if drawn else None
@@ -58,7 +59,7 @@ def _available() -> int:
 
 
 class Memory:
-    """Make it before anything is loaded, and read it while everything still is."""
+    """A memory meter. Create it before anything is loaded, and read it before anything is freed."""
 
     def __init__(self, *, jetson: bool) -> None:
         with suppress(OSError):  # forget this process's peak so far, which may be a trial's
@@ -68,7 +69,7 @@ class Memory:
         self._gpu = None if jetson else free_gpu_memory()
 
     def peak_gb(self) -> float:
-        """Of this process and its children, such as the voice."""
+        """Return the peak resident GB of this process and its children, such as text-to-speech."""
         statuses = map(read, Path("/proc").glob("[0-9]*/status"))
         ours = (s for s in statuses if os.getpid() in (_number(s, "Pid"), _number(s, "PPid")))
         resident = sum(_number(status, "VmHWM") for status in ours) * 1024
@@ -76,5 +77,5 @@ class Memory:
         return round(max(resident, self._available - _available() if self._jetson else 0) / 1e9, 3)
 
     def gpu_gb(self) -> float | None:
-        """None unless the GPU has memory of its own."""
+        """Return the GB of GPU memory taken since creation, or None if it has none of its own."""
         return None if self._gpu is None else round((self._gpu - (free_gpu_memory() or 0)) / 1e9, 3)

@@ -1,4 +1,4 @@
-"""What the profiler found: the JSON format (docs/profiles.md), and its budget's verdict."""
+"""The profiler's report: its JSON format (docs/profiles.md), and the check against a budget."""
 
 import json
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from edge_agent.yaml_file import read_typed_text
 
 FORMAT = 1
 REPORT = "profile.json"
-# In the order of a frame's journey, each with its name for people.
+# In pipeline order, each with its display name.
 STAGES = {
     "gate": "gate",
     "preprocess": "preprocessing",
@@ -32,12 +32,14 @@ STAGES = {
 
 
 class _Part(BaseModel):
-    """Keys that a later release adds are ignored."""
+    """The base of the report's models. Keys that a later release adds are ignored."""
 
     model_config = ConfigDict(allow_inf_nan=False)
 
 
 class Spread(_Part):
+    """One stage's sample count and latency percentiles."""
+
     count: int
     median_ms: float = Field(ge=0)
     p95_ms: float = Field(ge=0)
@@ -50,7 +52,7 @@ class Spread(_Part):
 
 
 class Power(_Part):
-    """While the model takes frames without a pause. None where the board does not say."""
+    """Power and heat while the model takes frames back to back. None where there is no sensor."""
 
     mode: str | None = None
     watts: float | None = None
@@ -60,11 +62,15 @@ class Power(_Part):
 
 
 class Ratios(_Part):
+    """Time ratios: one-by-one decoding over batched, and a whole frame over its bare calls."""
+
     batched_vs_stepwise: float
     overhead: float
 
 
 class Check(_Part):
+    """One measured value against its limit in the budget."""
+
     name: str  # a key of the budget
     value: float | None  # None if it was not measured, which is not a pass
     limit: float
@@ -72,12 +78,16 @@ class Check(_Part):
 
 
 class Verdict(_Part):
+    """Whether a run met its budget, with each check."""
+
     met: bool
     estimate: bool
     checks: list[Check]
 
 
 class Report(_Part):
+    """The result of one profiler run, as saved in profile.json."""
+
     format: int = FORMAT
     board: str
     jetpack: str | None
@@ -99,10 +109,12 @@ class Report(_Part):
     budget: Verdict | None
 
     def text(self) -> str:
+        """Return the report as JSON."""
         return self.model_dump_json(indent=2) + "\n"
 
 
 def judge(budget: Budget, stages: Mapping[str, Spread], memory_gb: float) -> Verdict:
+    """Check each stage's p95 latency, and the memory, against `budget`."""
     found = {f"{name}_ms": spread.p95_ms for name, spread in stages.items()}
     found["memory_gb"] = memory_gb
     checks = [
@@ -115,7 +127,7 @@ def judge(budget: Budget, stages: Mapping[str, Spread], memory_gb: float) -> Ver
 
 
 def read_report(path: Path) -> Report:
-    """`path` may be the folder that `--out` filled."""
+    """Read a report from its file, or from the folder that `--out` filled."""
     path = path / REPORT if path.is_dir() else path
     try:
         content = json.loads(read_typed_text(path))

@@ -1,4 +1,4 @@
-"""Temperature, throttling, power and the power mode. Each is None where a board does not say."""
+"""Reads temperature, throttling, power and power mode. Each is None if a board lacks the sensor."""
 
 import re
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ _SLOWING = re.compile(r"cpufreq|devfreq|processor|powerclamp", re.IGNORECASE)
 
 @dataclass(frozen=True)
 class Reading:
+    """One reading of the board's sensors."""
+
     celsius: float | None  # of the hottest zone
     throttled: bool | None  # whether heat is holding a clock down right now
     watts: float | None  # drawn by the whole module
@@ -29,12 +31,14 @@ def _number(path: Path) -> int | None:
 
 
 def temperature(root: Path = ROOT) -> float | None:
+    """Return the temperature of the hottest thermal zone, in °C."""
     zones = map(_number, root.glob("sys/devices/virtual/thermal/thermal_zone*/temp"))
     degrees = [value / 1000 for value in zones if value is not None]
     return max((value for value in degrees if _COLDEST < value < _HOTTEST), default=None)
 
 
 def throttled(root: Path = ROOT) -> bool | None:
+    """Return True if heat is holding a clock down right now."""
     devices = root.glob("sys/devices/virtual/thermal/cooling_device*")
     states = [_number(d / "cur_state") for d in devices if _SLOWING.search(read(d / "type"))]
     known = [state for state in states if state is not None]
@@ -54,6 +58,7 @@ def _rails(root: Path) -> dict[str, float]:
 
 
 def watts(root: Path = ROOT) -> float | None:
+    """Return the power that the whole module draws, from its INA3221 rails."""
     rails = _rails(root)
     for name in _TOTAL_RAILS:
         if name in rails:
@@ -63,7 +68,7 @@ def watts(root: Path = ROOT) -> float | None:
 
 
 def power_mode(root: Path = ROOT) -> str | None:
-    """Its name in nvpmodel, such as MAXN or 15W."""
+    """Return the name of the current nvpmodel power mode, such as MAXN or 15W."""
     chosen = re.search(r"pmode:(\d+)", read(root / "var/lib/nvpmodel/status"))
     if not chosen:
         return None

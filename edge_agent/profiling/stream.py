@@ -1,4 +1,4 @@
-"""Times a model's stream, and the bare calls beneath it."""
+"""Times a model's stream, and the bare encoder and decoder calls beneath it."""
 
 import statistics
 import time
@@ -23,19 +23,22 @@ _NEVER = 1e9  # a threshold, so that no frame's time includes a reply that it se
 
 
 def timed(work: Callable[[], object]) -> float:
-    """In milliseconds."""
+    """Call `work`, and return how long it took in milliseconds."""
     start = time.perf_counter()
     work()
     return (time.perf_counter() - start) * 1000
 
 
 def paired(over: Sequence[float], under: Sequence[float]) -> float:
-    """The median ratio of times taken back to back, in which a machine's drift cancels out."""
+    """Return the median of `over / under`, for times taken back to back so that drift cancels."""
     return round(statistics.median(a / b for a, b in zip(over, under, strict=True)), 3)
 
 
 def rounds(least: int, most: int, seconds: float) -> Iterator[int]:
-    """As many as fit in the time, so that a fast device gets percentiles worth having."""
+    """Yield round numbers for `seconds`, but at least `least` and at most `most` of them.
+
+    A fast device so gets enough samples for useful percentiles.
+    """
     end = time.perf_counter() + seconds
     for index in count():
         if index >= most or (index >= least and time.perf_counter() > end):
@@ -44,7 +47,7 @@ def rounds(least: int, most: int, seconds: float) -> Iterator[int]:
 
 
 class Timer:
-    """Each method adds its readings to `ms`, by stage."""
+    """Loads a model and times its stages. Each method adds its readings to `ms`, by stage."""
 
     def __init__(
         self, bundle: Bundle, config: ModelConfig, pictures: Sequence[Picture], watches: Watches
@@ -62,7 +65,7 @@ class Timer:
         self.ms: dict[str, list[float]] = defaultdict(list)
 
     def frame(self) -> FrameScores:
-        """The next picture, encoded whole: the most that a frame can cost."""
+        """Time the next picture, encoded whole, which is the worst case. Return its scores."""
         self._picture = next(self._pictures)
         start = time.perf_counter()
         happened = list(self._stream.see(self._picture, watches=self.watches, exact=True))
@@ -74,7 +77,7 @@ class Timer:
         return saw
 
     def stream(self) -> None:
-        """Each picture after the one before, as a camera gives them. The first is not timed."""
+        """Time the pictures in order, with reuse, as from a camera. The first is not timed."""
         self._stream.reset()
         for index, picture in enumerate(self._in_order):
             ms = timed(partial(list, self._stream.see(picture, watches=self.watches)))
@@ -82,21 +85,21 @@ class Timer:
                 self.ms["stream_frame"].append(ms)
 
     def _rewound(self) -> tuple[KVSequence, Call]:
-        """The last frame's call to the decoder, with the cache as it was before it."""
+        """Undo the last frame's decoder call in the cache, and return its sequence and the call."""
         assert self._call is not None
         sequence, call = self._call
         sequence.remove(call.start, sequence.length)
         return sequence, call
 
     def bare(self) -> None:
-        """The last frame again, as only its two calls, on inputs that are ready."""
+        """Time only the encoder and decoder calls of the last frame, on prepared inputs."""
         pixels, (sequence, call) = self._prepare(self._picture), self._rewound()
         encoder = timed(lambda: self._encoder.run(pixels))
         decoder = timed(lambda: sequence.evaluate(call.vectors, call.wanted, call.branches))
         self.ms["bare"].append(encoder + decoder)
 
     def stepwise(self) -> None:
-        """The last frame's positions as one batch, then one by one, with one output each way."""
+        """Time the last frame's positions as one batch, then one by one, with one output each."""
         sequence, call = self._rewound()
         vectors, evaluate = call.vectors, sequence.evaluate
         self.ms["batched"].append(timed(lambda: evaluate(vectors)))
@@ -105,6 +108,7 @@ class Timer:
         self.ms["stepwise"].append(steps + timed(lambda: evaluate(vectors[-1:])))
 
     def sound(self) -> None:
+        """Time one second of audio, if the model takes audio."""
         if self._stream.hears:
             second = patterns.sound(
                 3, SAMPLE_RATE, SAMPLE_RATE
@@ -113,7 +117,10 @@ class Timer:
             self._stream.stop()
 
     def question(self) -> None:
-        """About the last frame, which is in the conversation by the time a visitor has spoken."""
+        """Time the first and further tokens of an answer about the last frame.
+
+        The frame is prepared untimed, since it is in the context by the time a visitor has spoken.
+        """
         self._stream.prepare(self._picture)
         self.ms["first_token"].append(timed(lambda: list(self._stream.ask(QUESTION))))
         for _ in range(_TOKENS):

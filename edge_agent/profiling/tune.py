@@ -21,17 +21,19 @@ from edge_agent.profiling.measure import Job, watches_of
 from edge_agent.profiling.report import Report
 from edge_agent.profiling.stream import Timer, rounds
 
-_WORTH = 0.97  # of the best time so far; less of a gain is noise
+_FASTER = 0.97  # a trial must beat this share of the best time; a smaller gain is noise
 _LEAST_COSINE, _MOST_SHIFT = 0.99, 0.02  # of the hidden states, and of the scores
 _REPLY_TOKENS = 8  # a trial's cost is a frame, a question and this many tokens
 _ANY_WATCH = (("any", "Is anybody there?"),)
-_ROOM = 1.25  # from a measured 95th percentile to its budget
+_HEADROOM = 1.25  # from a measured 95th percentile to its budget
 
 Settings = dict[str, object]
 
 
 @dataclass(frozen=True)
 class Outcome:
+    """What one set of settings gave: its time in milliseconds, hidden states and scores."""
+
     ms: float
     hidden: Array
     scores: Array
@@ -39,13 +41,15 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Trial:
+    """One tried change of settings, with its time (None if it failed) and the verdict."""
+
     change: Settings
     ms: float | None
     verdict: str
 
 
 def _run(job: Job, config: Config, model: ModelConfig) -> Outcome:
-    """One model is loaded at a time, since a small board has no room for two."""
+    """Time `model`'s settings, then unload the model, since a small board has no room for two."""
     pictures = job.pictures()[:3]
     timer = Timer(job.bundle, model, pictures, watches_of(config) or _ANY_WATCH)
     seen = [timer.frame() for _ in pictures]
@@ -81,6 +85,7 @@ def _changes(job: Job, start: ModelConfig) -> Iterator[Settings]:
 
 
 def differs(outcome: Outcome, reference: Outcome) -> str | None:
+    """Return how the results of `outcome` differ from `reference`, or None if they agree."""
     cosine = cosines(outcome.hidden, reference.hidden).min()
     shift = np.abs(outcome.scores - reference.scores).max()
     if cosine >= _LEAST_COSINE and shift <= _MOST_SHIFT:
@@ -89,7 +94,10 @@ def differs(outcome: Outcome, reference: Outcome) -> str | None:
 
 
 def tune(job: Job, config: Config, tell: Callable[[Trial], object]) -> Settings:
-    """The changes that were kept. Results are always compared with those of the first settings."""
+    """Try each change of settings, pass each trial to `tell`, and return the changes kept.
+
+    Results are always compared with those of the starting settings.
+    """
     kept: Settings = {}
 
     def run(change: Mapping[str, object]) -> Outcome:
@@ -105,9 +113,9 @@ def tune(job: Job, config: Config, tell: Callable[[Trial], object]) -> Settings:
             tell(Trial(change, None, f"fails: {error}"))
             continue
         verdict = differs(outcome, reference)
-        if not verdict and outcome.ms < best * _WORTH:
+        if not verdict and outcome.ms < best * _FASTER:
             best = min(best, run({}).ms)  # the machine may only have become less busy
-        if not verdict and outcome.ms < best * _WORTH:
+        if not verdict and outcome.ms < best * _FASTER:
             kept, best, verdict = kept | change, outcome.ms, "kept"
         tell(Trial(change, outcome.ms, verdict or "no faster"))
     return kept
@@ -116,13 +124,13 @@ def tune(job: Job, config: Config, tell: Callable[[Trial], object]) -> Settings:
 def write_profile(
     path: Path, base: Profile, config: Config, kept: Settings, report: Report
 ) -> None:
-    """What was measured, as a profile whose budget is this device's own times with some room."""
+    """Write the tuned settings as a profile, whose budget is the measurements plus headroom."""
     budget = {
-        f"{stage}_ms": math.ceil(report.stages[stage].p95_ms * _ROOM)
+        f"{stage}_ms": math.ceil(report.stages[stage].p95_ms * _HEADROOM)
         for stage in ("gate", "frame", "first_token", "token", "recognition", "voice")
         if stage in report.stages
     }
-    memory = math.ceil((report.peak_memory_gb + (report.gpu_memory_gb or 0)) * _ROOM * 10) / 10
+    memory = math.ceil((report.peak_memory_gb + (report.gpu_memory_gb or 0)) * _HEADROOM * 10) / 10
     model = config.model.model_dump(exclude_unset=True, exclude_none=True) | kept
     if os.path.exists(config.model.bundle):  # the file may be read from anywhere
         model["bundle"] = os.path.abspath(config.model.bundle)

@@ -1,4 +1,4 @@
-"""The live source: any kind of camera, kept going through its faults, or a file on a loop."""
+"""Live video sources: a camera that reconnects after faults, or a file played in a loop."""
 
 import os
 import re
@@ -22,17 +22,18 @@ from edge_agent.sources.usb import UsbCamera
 from edge_agent.sources.view import as_mounted
 
 _SECRETS = re.compile(r"(?<=://)[^\s]*@|(?<=[?&_\s-])(?:pw|pwd|pass\w*|token)=[^\s&]*", re.I)
-_OLDEST_S = 1.0  # a stamp further back than this is not believed
+_OLDEST_S = 1.0  # a capture timestamp older than this is taken to be wrong
 _LEAST_STEP_S = 1e-3
 
 
 def without_secrets(text: str) -> str:
+    """Return `text` without the credentials in any URL or pipeline that it holds."""
     return _SECRETS.sub("", text)
 
 
 @dataclass(frozen=True)
 class CameraTimeouts:
-    """In seconds."""
+    """A camera's timeouts and retry delays, in seconds."""
 
     first_frame: float = 15
     next_frame: float = 4
@@ -43,16 +44,21 @@ class CameraTimeouts:
 
 @dataclass(frozen=True)
 class Outputs:
-    """Times are readings of `time.monotonic` less `start`."""
+    """The callbacks to which a live source sends frames, audio and faults.
+
+    Times are in seconds since `start`, a `time.monotonic` reading. `rate` is the sample rate in Hz.
+    """
 
     start: float
     see: Callable[[Frame], None]
     hear: Callable[[float, Floats], None]
     rate: int
-    set_fault: Callable[[str | None], None]  # None when it is over
+    set_fault: Callable[[str | None], None]  # called with None to clear the fault
 
 
 class Camera:
+    """A USB, CSI, RTSP or GStreamer camera, read through a child process."""
+
     has_sound = False
 
     def __init__(
@@ -60,7 +66,7 @@ class Camera:
     ) -> None:
         spec = config.source
         self.name = without_secrets(spec)
-        self._config, self._patience = config, patience or CameraTimeouts()
+        self._config, self._timeouts = config, patience or CameraTimeouts()
         self._connect: Callable[[], Feed]
         self._noisy = True  # a real sensor never gives the same picture twice
         if spec.lower().startswith(("rtsp://", "rtsps://")):
@@ -81,8 +87,8 @@ class Camera:
         self._stop = threading.Event()
 
     def open(self) -> float:
-        """Returns when the first frame was captured."""
-        self._first = self._read(self._patience.first_frame)
+        """Connect and wait for the first frame. Return its capture time, by `time.monotonic`."""
+        self._first = self._read(self._timeouts.first_frame)
         return self._first[0]
 
     def _read(self, timeout: float) -> tuple[float, Picture]:
@@ -99,8 +105,8 @@ class Camera:
         return stamp if now - _OLDEST_S < stamp <= now else now, picture
 
     def run(self, outputs: Outputs) -> None:
-        """Until `stop`."""
-        patience, t = self._patience, -1.0
+        """Send frames to `outputs` until `stop`. Report faults, and reconnect with back-off."""
+        patience, t = self._timeouts, -1.0
         look, changed_at, wait = -1, 0.0, patience.first_retry
         while not self._stop.is_set():
             try:
@@ -136,15 +142,20 @@ class Camera:
 
 
 class LoopedFile:
+    """A video file played in real time and in a loop, in place of a camera."""
+
     def __init__(self, config: CameraConfig) -> None:
         self._clip, self._config = Clip(config.source), config
         self.name, self.has_sound = config.source, self._clip.has_sound
         self._stop = threading.Event()
 
     def open(self) -> float:
+        """Return the current `time.monotonic`, which stands for the first frame's capture time."""
         return time.monotonic()
 
     def run(self, outputs: Outputs) -> None:
+        """Send the file's frames and audio to `outputs`, over and over, until `stop`."""
+
         def now() -> float:
             return time.monotonic() - outputs.start
 
@@ -167,7 +178,7 @@ class LoopedFile:
         self._stop.set()
 
     def close(self) -> None:
-        """Nothing stays open between turns of the loop."""
+        """Do nothing: the file is opened and closed by each pass of the loop."""
 
 
 def _is_pipeline(spec: str) -> bool:
@@ -175,6 +186,7 @@ def _is_pipeline(spec: str) -> bool:
 
 
 def find_camera(config: CameraConfig) -> Camera | LoopedFile:
+    """Return the live source that `config.source` names, without connecting to it."""
     spec = config.source
     if os.path.isfile(spec):
         return LoopedFile(config)
@@ -185,5 +197,5 @@ def find_camera(config: CameraConfig) -> Camera | LoopedFile:
                 "an rtsp:// address, a GStreamer pipeline or a video file"
             )
         if os.sep in spec or re.search(r"\.[a-z]\w{1,3}$", spec, re.I):
-            return LoopedFile(config)  # which says what is wrong with it
+            return LoopedFile(config)  # raises an error that says what is wrong with the path
     return Camera(config)

@@ -1,7 +1,8 @@
-"""Reads a USB camera or an RTSP stream, in a process of its own: a read that blocks for ever, or a
-decoder that crashes, can only be ended by ending its process.
+"""The child process that reads a USB camera or an RTSP stream, and writes raw frames to a pipe.
 
-Its settings come as a line of JSON on standard input, where no other user can read a password.
+It is a process because a read that blocks for ever, or a decoder that crashes, can only be ended by
+ending its process. Its settings come as a line of JSON on standard input, where no other user can
+read a password.
 """
 
 import json
@@ -18,7 +19,7 @@ from edge_agent.arrays import Array
 
 HEADER = struct.Struct("<dII")  # when it was captured, by time.monotonic; height; width
 _LONGEST_SIDE = 1920
-_PATIENCE_S = 5.0
+_TIMEOUT_S = 5.0
 
 _Captured = Iterator[tuple[float, Array]]
 
@@ -47,7 +48,7 @@ def _rtsp(address: str, **_: int) -> _Captured:
     import av
 
     options = {"rtsp_flags": "prefer_tcp", "flags": "low_delay", "analyzeduration": "500000"}
-    with av.open(address, "r", "rtsp", options=options, timeout=_PATIENCE_S) as container:
+    with av.open(address, "r", "rtsp", options=options, timeout=_TIMEOUT_S) as container:
         for packet in container.demux(video=0):
             arrived = time.monotonic()
             try:

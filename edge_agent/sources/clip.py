@@ -1,4 +1,4 @@
-"""A video file, with its true timestamps, shown the way that a player would show it."""
+"""Reads a video file with its true timestamps, oriented as a player would show it."""
 
 import os
 from collections.abc import Iterator
@@ -25,7 +25,8 @@ _AGAIN = "copy or record it again"
 
 
 def upright(frame: av.VideoFrame, stretch: float) -> Picture:
-    # By default each frame starts a thread a core, which costs more than they save.
+    """Return `frame` as RGB, its width scaled by `stretch`, and turned as its metadata says."""
+    # By default each frame starts a thread per core, which costs more than they save.
     width = max(1, round(frame.width * stretch))
     picture = frame.to_ndarray(format="rgb24", width=width, threads=1)
     matrix = frame.side_data.get("DISPLAYMATRIX")
@@ -39,8 +40,10 @@ def upright(frame: av.VideoFrame, stretch: float) -> Picture:
 
 
 class Clip:
+    """A video file or a still picture, as a Source."""
+
     def __init__(self, name: str) -> None:
-        """Refuses at once a file that has no first frame."""
+        """Check the file `name`, and raise BadSource at once if it has no first frame."""
         self.name = name
         path = Path(name)
         if not os.path.isfile(path):
@@ -83,7 +86,7 @@ class Clip:
         return stream
 
     def frames(self) -> Iterator[Frame]:
-        """A still picture is held for a moment, as a pose would be."""
+        """Yield the frames from time 0. A still picture is held for a second, like a pose."""
         for frame in self._frames():
             yield frame
             if self.name.lower().endswith(_PICTURE_SUFFIXES):
@@ -126,6 +129,7 @@ class Clip:
             return bool(container.streams.audio)
 
     def sound(self, rate: int) -> Iterator[Floats]:
+        """Yield mono samples at `rate` Hz, aligned with the frames. Gaps become silence."""
         with self._open() as container:
             if not container.streams.audio:
                 return
@@ -161,7 +165,7 @@ def _resampled(container: InputContainer, rate: int) -> Iterator[av.AudioFrame]:
 
 
 def _decoded(container: InputContainer, video: VideoStream) -> Iterator[av.VideoFrame]:
-    """Raises EOFError where the file ends well before its header says that it does."""
+    """Yield the decoded frames. Raise EOFError if the file ends well before its stated length."""
     reached = 0.0
     for packet in container.demux():
         if packet.pts is not None and packet.time_base:

@@ -1,11 +1,14 @@
-"""Brings decoded sound to float32, and to another rate."""
+"""Converts decoded audio to float32, and resamples it."""
 
 import av
 from av.filter import Graph
 
 
 class Converter:
-    """In place of av.AudioResampler, which keeps a thread a core until the collector finds it."""
+    """An audio resampler that runs on one thread.
+
+    It replaces av.AudioResampler, which keeps a thread per core until it is garbage-collected.
+    """
 
     def __init__(self, rate: int | None = None) -> None:
         self._rate = rate
@@ -30,7 +33,10 @@ class Converter:
         return graph
 
     def __call__(self, frame: av.AudioFrame | None) -> list[av.AudioFrame]:
-        """Frames with a row for each channel. None ends the stream, and gives what is left."""
+        """Convert `frame`, and return the frames now ready, each with a row per channel.
+
+        Pass None to end the stream and flush what is left.
+        """
         if self._graph is None:
             if frame is None:
                 return []

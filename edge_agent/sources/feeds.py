@@ -22,13 +22,18 @@ _COMPLAINT = re.compile(r"^(?:ERROR|WARNING): (?:from element \S+: )?(.*)", re.M
 
 
 class Feed(Protocol):
+    """One connection to a camera, through a child process."""
+
     child: Child
 
     def read(self, timeout: float) -> tuple[float, Picture]:
-        """When a frame was captured, as far as is known, and the frame. Raises Gone."""
+        """Return the next frame's capture time (by `time.monotonic`, at best) and its picture.
+
+        Raise ChildProcessLost if the child ends, or sends nothing for `timeout` seconds.
+        """
 
     def why(self) -> str:
-        """What the child said of its failure."""
+        """Return the reason that the child printed for its failure, or ""."""
 
 
 def _require_size(width: int, height: int) -> None:
@@ -40,6 +45,8 @@ def _require_size(width: int, height: int) -> None:
 
 
 class Captured:
+    """A feed from a USB camera or an RTSP stream, read by capture_child.py."""
+
     def __init__(self, kind: str, address: str, config: CameraConfig) -> None:
         self.child = Child([sys.executable, "-m", "edge_agent.sources.capture_child", "{fd}"])
         size = {"width": config.width or 640, "height": config.height or 480, "fps": config.fps}
@@ -59,6 +66,7 @@ class Captured:
 
 
 def csi_pipeline(sensor: int, config: CameraConfig) -> str:
+    """Return the GStreamer pipeline for a Jetson's CSI camera number `sensor`."""
     size = f"width={config.width or 1280},height={config.height or 720}"
     return (
         f"nvarguscamerasrc sensor-id={sensor} ! "
@@ -68,8 +76,10 @@ def csi_pipeline(sensor: int, config: CameraConfig) -> str:
 
 
 class Pipeline:
+    """A feed from a GStreamer pipeline, run by gst-launch-1.0."""
+
     def __init__(self, pipeline: str, *, live: bool = False) -> None:
-        """Unless it is known to be `live`, it is paced by its own stamps."""
+        """Start `pipeline`. Unless it is known to be `live`, it is paced by its own timestamps."""
         pipeline = re.sub(r"!\s*(app|fake|autovideo)sink\b[^!]*$", "", pipeline)
         try:
             words = shlex.split(pipeline.replace("!", " ! "))

@@ -68,6 +68,7 @@ def _blank() -> Array:
 
 @cache
 def room() -> Picture:
+    """Return the picture of the empty room."""
     canvas = _blank()
     canvas[:] = np.linspace((214, 222, 226), (176, 186, 192), HEIGHT)[:, None]
     canvas[410:] = (128, 112, 96)
@@ -137,9 +138,12 @@ def _hand(wrist: Array, along: Array) -> Array:
     return layer
 
 
-@lru_cache(maxsize=2)  # most frames repeat the one before, and drawing takes the model's time
+@lru_cache(maxsize=2)  # most frames repeat the one before, and drawing takes CPU from the model
 def visitor(lift: float, swing: float) -> Picture:
-    """`lift` runs from 0 (arm down) to 1 (palm up); `swing` tilts the forearm, in radians."""
+    """Draw the visitor in the room.
+
+    `lift` runs from 0 (arm down) to 1 (palm up); `swing` tilts the forearm, in radians.
+    """
 
     def direction(angle: float) -> Array:  # 0 is down, and the arm opens outwards
         return np.array([-np.sin(angle), np.cos(angle)])

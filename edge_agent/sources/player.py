@@ -19,7 +19,10 @@ def play(
     hear: Callable[[float, Floats], None] | None,
     rate: int,
 ) -> float:
-    """With its first frame at `start`. Returns when, and at what time, the last one is over."""
+    """Play `source` in real time, with its first frame at `start` on the clock `now`.
+
+    Block until the last frame is over or `stop` is set, and return the clock time reached.
+    """
     track = Track(source.sound(rate) if hear else iter(()), rate)
     reached, t, period = 0.0, 0.0, 0.0
 

@@ -16,6 +16,7 @@ _LIFT_S = 0.3
 
 
 def draw(t: float, raised: Sequence[tuple[float, float, str]] = RAISED) -> Picture:
+    """Draw the frame at `t` seconds. `raised` lists each gesture's start, end and kind."""
     for start, end, kind in raised:
         if start < t < end:
             lift = min(1.0, (t - start) / _LIFT_S, (end - t) / _LIFT_S)
@@ -25,6 +26,8 @@ def draw(t: float, raised: Sequence[tuple[float, float, str]] = RAISED) -> Pictu
 
 
 class Sample:
+    """The drawn demo clip, as a Source with no sound."""
+
     name = "sample"
 
     def frames(self) -> Iterator[Frame]:

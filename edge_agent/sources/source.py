@@ -1,4 +1,4 @@
-"""What the agent is given: frames and sound on one timeline that starts at the first frame."""
+"""The interface of a recorded source: frames and sound on one timeline from the first frame."""
 
 from collections.abc import Iterator
 from typing import Protocol
@@ -11,7 +11,7 @@ from edge_agent.messages import Frame
 
 
 class BadSource(InputError):
-    """A source cannot be read, from the time `t` on."""
+    """A source cannot be read from `t` seconds on."""
 
     def __init__(self, message: str, t: float = 0.0) -> None:
         super().__init__(message)
@@ -19,17 +19,19 @@ class BadSource(InputError):
 
 
 class Source(Protocol):
+    """A recording that yields timestamped frames and sound."""
+
     name: str
 
     def frames(self) -> Iterator[Frame]:
-        """In rising time."""
+        """Yield the frames in order of rising timestamp."""
 
     def sound(self, rate: int) -> Iterator[Floats]:
-        """Mono samples without gaps from time 0, in pieces of any size. Empty if there are none."""
+        """Yield gapless mono samples at `rate` Hz from time 0, in chunks of any size, if any."""
 
 
 class Track:
-    """Hands a source's sound over as far as its frames have come."""
+    """Reads a source's sound up to a given time, to keep it in step with the frames."""
 
     def __init__(self, pieces: Iterator[Floats], rate: int) -> None:
         self._pieces, self._rate = pieces, rate
@@ -37,7 +39,7 @@ class Track:
         self._given = 0
 
     def until(self, t: float) -> Floats:
-        """Fewer samples, or none, once the sound has ended."""
+        """Return the unread samples up to `t` seconds: fewer, or none, once the sound has ended."""
         count = max(0, round(t * self._rate) - self._given)
         while len(self._ahead) < count and (piece := next(self._pieces, None)) is not None:
             self._ahead = np.concatenate([self._ahead, piece])

@@ -7,14 +7,16 @@ from edge_agent.errors import AgentError
 
 
 def stable_name(node: Path, dev: Path) -> Path | None:
-    """By its serial number if it has a link for that, or else by the socket that it is in."""
+    """Return a link to `node` that survives replugging, by serial number or else by USB port."""
     links = [*sorted(dev.glob("v4l/by-id/*")), *sorted(dev.glob("v4l/by-path/*"))]
     return next((link for link in links if link.resolve() == node.resolve()), None)
 
 
 class UsbCamera:
+    """Finds a USB camera's device node, even after replugging has changed its number."""
+
     def __init__(self, spec: str, dev: Path = Path("/dev")) -> None:
-        """`spec` is an index, a path, or a part of a name in /dev/v4l/by-id."""
+        """Name the camera by `spec`: an index, a path, or part of a name in /dev/v4l/by-id."""
         self._spec, self._dev = spec, dev
         self._known: Path | None = None
 
@@ -28,6 +30,7 @@ class UsbCamera:
         return named[0] if named else self._dev / "v4l/by-id" / self._spec
 
     def node(self) -> Path:
+        """Return the camera's current device node, or raise AgentError if it cannot be opened."""
         path = self._known or self._first()
         if not os.path.exists(path):
             there = [link.name for link in sorted(self._dev.glob("v4l/by-id/*-index0"))]

@@ -1,4 +1,4 @@
-"""Turning, masking and cropping a picture."""
+"""Scales, rotates, masks and crops pictures."""
 
 import math
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ _GREY = 128
 
 
 def fitted(picture: Picture, width: int | None, height: int | None) -> Picture:
-    """Scaled down, if need be, to fit."""
+    """Return `picture`, scaled down if need be to fit `width` and `height` (None for no limit)."""
     rows, columns = picture.shape[:2]
     if (scale := min((width or columns) / columns, (height or rows) / rows)) >= 1:
         return picture
@@ -23,18 +23,20 @@ def fitted(picture: Picture, width: int | None, height: int | None) -> Picture:
 
 
 def as_mounted(picture: Picture, camera: CameraConfig) -> Picture:
-    """Fitted, turned clockwise, then flipped from left to right."""
+    """Apply the camera's settings to `picture`: scale down, rotate clockwise, then mirror."""
     turned = np.rot90(fitted(picture, camera.width, camera.height), -camera.rotation // 90)
     return np.ascontiguousarray(turned[:, ::-1] if camera.mirror else turned)
 
 
 def outside(box: Box) -> list[Box]:
+    """Return boxes that cover all of the picture outside `box`, in fractions of its size."""
     left, top, right, bottom = box
     edges = ((0, 0, left, 1), (right, 0, 1, 1), (0, 0, 1, top), (0, bottom, 1, 1))
     return [edge for edge in edges if edge[0] < edge[2] and edge[1] < edge[3]]
 
 
 def masked(picture: Picture, boxes: Sequence[Box]) -> Picture:
+    """Return `picture` with `boxes`, in fractions of its size, painted grey on a copy."""
     height, width = picture.shape[:2]
     picture = picture.copy() if boxes else picture
     for left, top, right, bottom in boxes:
@@ -44,7 +46,10 @@ def masked(picture: Picture, boxes: Sequence[Box]) -> Picture:
 
 
 def square(picture: Picture, middle: float) -> Picture:
-    """The largest square about `middle`, in picture heights. Of an upright picture, the top."""
+    """Crop the largest square centred on x = `middle`, in picture heights.
+
+    A portrait picture is cropped near its top instead.
+    """
     height, width = picture.shape[:2]
     if width < height:
         top = (height - width) // 4  # where the head and hands of a standing visitor are
