@@ -23,6 +23,7 @@ lint: setup
 	"$(VENV)/bin/ruff" check .
 	"$(VENV)/bin/ruff" format --check .
 	"$(VENV)/bin/mypy"
+	"$(VENV)/bin/lint-imports" --no-cache --no-logo
 
 # PyTorch is only a peer to measure against, so it gets an environment of its own.
 benchmark:

@@ -149,10 +149,10 @@ def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> 
     clock.advance(0)
     with ExitStack() as stack:
         page = stack.enter_context(closing(Page(config.page, status)))
-        outlets = EventDispatcher(config, "soak", clock.now, status, page, [("watch", watch)])
-        stack.callback(outlets.close)
+        dispatcher = EventDispatcher(config, "soak", clock.now, status, page, [("watch", watch)])
+        stack.callback(dispatcher.close)
         gate = stack.enter_context(closing(Gate(config.gate, status.stats.stages)))
-        parts = (model, Components(), config, outlets.events, clock, status.stats)
+        parts = (model, Components(), config, dispatcher.events, clock, status.stats)
         live = stack.enter_context(closing(LiveRuntime(*parts, gate=gate, resilient=True)))
 
         def show(picture: Picture, fps: float) -> None:

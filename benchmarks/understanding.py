@@ -15,14 +15,14 @@ from benchmarks.visits import RATE, spoken, track
 from benchmarks.word_errors import turns, word_error_rate
 from edge_agent.config import usable_cores
 from edge_agent.config.kiosk import HearingConfig, SiteConfig
-from edge_agent.memory.facts import FactsResponder
+from edge_agent.memory.fact_finder import FactFinder
 from edge_agent.speech.whisper import Transcriber
 
 
 def _facts(recogniser: Transcriber) -> Iterator[Target]:
     for name, site in SITES.items():
         config = SiteConfig(facts=site.facts)
-        facts = FactsResponder(config)
+        facts = FactFinder(config)
         answers = {**dict(enumerate(site.facts)), SILENT: config.unknown, MODEL: None}
         sounds = (track(len(s) / RATE + 3, [(0.5, s)]) for s in spoken(site.questions))
         heard = [" ".join(turns(recogniser, sound)) for sound in sounds]

@@ -9,7 +9,7 @@ import numpy as np
 
 from benchmarks.common import write_clip
 from benchmarks.visits import RATE, track
-from edge_agent.agent.speech_intents import words
+from edge_agent.agent.language import words
 from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import HearingConfig
 from edge_agent.messages import Listening

@@ -17,6 +17,13 @@ def cache_dir() -> Path:
     return Path(base) / "edge-agent"
 
 
+def state_dir(configured: str | None) -> Path:
+    """Return the folder for what must outlast the process: the configured one, or the usual."""
+    unit = os.environ.get("STATE_DIRECTORY", "").partition(":")[0]  # systemd sets it
+    base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
+    return Path(configured or unit or Path(base) / "edge-agent")
+
+
 def sha256(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as file:

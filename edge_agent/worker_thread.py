@@ -1,6 +1,7 @@
 """A background thread for work that must not block its caller."""
 
 import threading
+import time
 from collections import deque
 from collections.abc import Callable
 
@@ -14,7 +15,8 @@ class WorkerThread:
     def __init__(self, name: str, room: int, fail: Callable[[Exception], None]) -> None:
         self._waiting: deque[Callable[[], None]] = deque(maxlen=room)
         self._changed = threading.Condition()
-        self._busy = self._closed = False
+        self._closed = False
+        self._began: float | None = None
         self._fail = fail
         self._thread = threading.Thread(target=self._run, name=name, daemon=True)
         self._thread.start()
@@ -22,7 +24,12 @@ class WorkerThread:
     @property
     def idle(self) -> bool:
         with self._changed:
-            return not (self._busy or self._waiting)
+            return self._began is None and not self._waiting
+
+    @property
+    def busy_s(self) -> float:
+        """For how many seconds the present work has been running."""
+        return 0.0 if (began := self._began) is None else time.monotonic() - began
 
     def add(self, work: Callable[[], None]) -> bool:
         """Queue `work`. Return True if the queue was full and its oldest item was dropped."""
@@ -37,11 +44,11 @@ class WorkerThread:
     def _run(self) -> None:
         while True:
             with self._changed:
-                self._busy = False
+                self._began = None
                 self._changed.wait_for(lambda: self._waiting or self._closed)
                 if not self._waiting:
                     return
-                self._busy, work = True, self._waiting.popleft()
+                self._began, work = time.monotonic(), self._waiting.popleft()
             try:
                 work()
             except Exception as error:

@@ -13,6 +13,7 @@ from edge_agent.errors import InputError, brief
 LARGEST_FILE = 1_000_000  # bytes
 MOST_VALUES = 10_000  # counted after aliases are expanded
 DEEPEST = 20
+_SECRET = ("token", "camera.source", "webhook")
 
 _Place = tuple[str | int, ...]
 
@@ -116,7 +117,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> tuple[_Place, str
         return place, f"{key or 'the file'} should hold `key: value` lines; check the indentation"
     value = first["input"]
     # An error reaches the journal, where a token or a camera's password must not.
-    shown = isinstance(value, str | int | float) and not key.endswith(("token", "camera.source"))
+    shown = isinstance(value, str | int | float) and not key.endswith(_SECRET)
     given = f" is {value!r:.60}, but" if shown else ""
     rule = first["msg"].removeprefix("Input ").removeprefix("Value error, ")
     return place, f"{key}{given} {rule[0].lower()}{rule[1:].split(', unable')[0]}".strip()

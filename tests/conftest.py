@@ -8,6 +8,7 @@ from functools import cache
 import pytest
 
 from benchmarks.visits import VISITOR_VOICE
+from edge_agent.agent.visit import new_id
 from edge_agent.cli.main import main
 from edge_agent.config import DEFAULT_MODEL, Config
 from edge_agent.export.hub import NotServed
@@ -112,6 +113,13 @@ def cli(capfd):
         return Run(status, *capfd.readouterr())
 
     return run
+
+
+@pytest.fixture(autouse=True)
+def own_state_folder(tmp_path_factory, monkeypatch):
+    """No test delivers the alerts of another, or of a kiosk on this machine."""
+    monkeypatch.delenv("STATE_DIRECTORY", raising=False)
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path_factory.getbasetemp() / "state" / new_id()))
 
 
 @pytest.fixture(autouse=True)

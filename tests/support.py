@@ -143,3 +143,8 @@ def eventually(condition, step=lambda: time.sleep(0.02), patience=90):
 def of_type(events, kind, *keys):
     chosen = [event for event in events if event["type"] == kind]
     return [tuple(event[key] for key in keys) for event in chosen] if keys else chosen
+
+
+def models_words(reply):
+    """A `reply` event's text without its fixed words, in lower case."""
+    return " ".join(part["text"] for part in reply["parts"] if part["by"] == "model").lower()

@@ -1,20 +1,27 @@
 """The real SmolVLM2, which these tests download once."""
 
+import re
+
 from benchmarks.visits import write_visit
 from edge_agent.arrays import cosines
 from edge_agent.config import ModelConfig
 from edge_agent.models.load import open_model
 from edge_agent.sources import sample
-from tests.support import loudness, of_type
+from tests.support import loudness, models_words, of_type
+
+GREETS = re.compile(r"\b(hello|hi|welcome|how can i)\b")
 
 
 def test_the_demo(cli, default_model):
     events = cli("demo", "--events", "-").events
-    wake, colour, described, goodbye = of_type(events, "reply", "task", "by", "text")
-    assert wake[:2] == ("wake", "model") and goodbye[:2] == ("termination", "model")
-    assert "red" in colour[2].lower() and "bye" in goodbye[2].lower()
+    assert [task for (task,) in of_type(events, "reply", "task")] == [
+        *("wake", "answer", "answer", "termination")
+    ]
+    wake, colour, described, goodbye = map(models_words, of_type(events, "reply"))
+    assert re.search(r"\bred\b", colour) and GREETS.search(wake)
+    assert re.search(r"[a-z]{2}", goodbye) and not GREETS.search(goodbye)
     assert of_type(events, "interrupted", "cause")[-1] == ("stop_palm",)
-    assert not described[2].endswith(".") and of_type(events, "state", "state")[-1] == ("asleep",)
+    assert not described.endswith(".") and of_type(events, "state", "state")[-1] == ("asleep",)
 
 
 def test_a_stream_keeps_close_to_whole_encodings_on_far_fewer_patches(default_model):
@@ -29,7 +36,7 @@ def test_a_real_wave_is_greeted_and_a_question_answered(cli, footage, default_mo
     events = cli("replay", footage / "wave/vispeak-demo.mp4", *said, "--events", "-").events
     wake, answer = of_type(events, "reply")
     assert (wake["task"], wake["by"]) == ("wake", "model") and 3.8 <= wake["t"] <= 6.1
-    assert "kitchen" in answer["text"].lower()
+    assert "kitchen" in models_words(answer) and len(models_words(wake).split()) > 1
 
 
 def test_a_spoken_visit_from_wave_to_goodbye(cli, default_model, visitor, tmp_path):

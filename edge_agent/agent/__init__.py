@@ -1,1 +1,1 @@
-"""States, turn-taking and events."""
+"""Visits, alerts, replies, priorities and turn-taking. It has no threads and opens no devices."""

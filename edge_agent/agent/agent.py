@@ -1,28 +1,29 @@
-"""When to wake, answer, warn, stop and forget. It opens no device and reads no clock of its own."""
+"""Decides what each gesture, word and score means. It opens no device and has no clock."""
 
+from collections import deque
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 
-from edge_agent.agent import gesture_intents, speech_intents
+from edge_agent.agent import gesture_intents, priority, speech_intents
+from edge_agent.agent.alert import AlertUpdate
+from edge_agent.agent.alert_tracker import watch_reply
 from edge_agent.agent.clock import Clock
+from edge_agent.agent.conversation import Conversation
+from edge_agent.agent.echo_filter import without_echo
 from edge_agent.agent.events import Events
-from edge_agent.agent.frame_selector import FrameSelector
-from edge_agent.agent.observation import Finding, Observation
-from edge_agent.agent.reply_streamer import ReplyStreamer
+from edge_agent.agent.observation import Observation
+from edge_agent.agent.playback import VoiceOutput
+from edge_agent.agent.reply import Reply, Responder
 from edge_agent.agent.requests import (
     AddAudio,
-    AddFrame,
-    AddTurn,
-    Ask,
-    ClearContext,
     Failed,
     Observe,
     Prepare,
-    React,
     Refused,
     Request,
     Result,
 )
-from edge_agent.agent.turn_tracker import TurnTracker, visitors_words
+from edge_agent.agent.visit import Turn
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.messages import (
@@ -35,334 +36,331 @@ from edge_agent.messages import (
     ReplyStarted,
     Speech,
 )
-from edge_agent.models.stream import SAMPLE_RATE
-from edge_agent.speech.blocks import Blocks
-from edge_agent.speech.output import SpeechOutput
 
 _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
 _SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0
+_AWAY_S = 2.5  # of an empty view, after which whoever comes may be somebody else
+_HELD_SECONDS = 3  # of sound, while the model writes a warning
+
+
+@dataclass(frozen=True)
+class Mode:
+    """What the agent needs to know of its runtime and its model."""
+
+    gated: bool = True  # otherwise it is always awake, and the model decides when to speak
+    live: bool = False  # it hides the model's delays by starting early
+    hears: bool = False  # the model takes sound
+    takes_prompts: bool = True  # otherwise the model was trained to react in its own words
 
 
 class Agent:
+    """Takes timestamped input on one thread, and gives out events and requests to the model."""
+
     def __init__(
         self,
         config: Config,
+        responders: Sequence[Responder],
         submit: Callable[[Request], None],
         clock: Clock,
         events: Events,
-        *,
-        gated: bool = True,
-        mouth: SpeechOutput | None = None,
-        facts: Callable[[str], str | None] | None = None,
-        hears: bool = False,
-        crops: bool = False,
-        live: bool = False,
+        mode: Mode,
+        voice: VoiceOutput | None = None,
     ) -> None:
-        """Without a gate it is always awake, and the model alone decides when to speak.
-
-        `facts` answers a question about the site. `hears` and `crops` describe the model.
-        """
-        self._config, self._clock, self._events = config, clock, events
-        self._facts, self._hears, self._live = facts, hears, live
-        self._voice = ReplyStreamer(
-            submit, clock, events, config.agent.words_per_minute, mouth, openers=live
+        self._hello_s, self._clock, self._events = config.agent.hello_s, clock, events
+        self._mode = mode
+        self._talk = talk = Conversation(
+            config,
+            responders,
+            submit,
+            clock,
+            events,
+            voice,
+            gated=mode.gated,
+            takes_prompts=mode.takes_prompts,
         )
-        self.frames = FrameSelector(config, crops=crops)
-        self._alerts: dict[str, Finding] = {}  # that wait for another warning to end
+        self._streamer, self._language, self.frames = talk.streamer, talk.language, talk.frames
         self._remarked: dict[str, float] = {}  # the episode of each watch's last remark
-        self._gated, self.awake = gated, not gated
-        self._woke_at = self._active_at = 0.0
-        self._floor = TurnTracker(config.hearing)
         self._answered_at = -float("inf")  # by a model that heard the sound itself
-        self._seconds = Blocks(SAMPLE_RATE)
-        self._persona = config.site.persona  # until the model has been told it in this visit
-        self._last_heard = self._last_said = ""
-        self._waiting: tuple[Gesture, Frame] | None = None  # for the voice to finish
-        self.state = ""
-        self._announce(0.0)
+        self._held_audio: deque[Floats] = deque(maxlen=_HELD_SECONDS)
+
+    @property
+    def state(self) -> str:
+        return self._talk.state
+
+    @property
+    def awake(self) -> bool:
+        """Whether a visit is in progress."""
+        return self._talk.visit is not None
 
     @property
     def said(self) -> str | None:
-        """Of the reply that is under way."""
-        reply = self._voice.reply
-        return None if reply is None else reply.said(self._clock.now())
+        """What has been said aloud of the present reply, or None if there is none."""
+        return self._streamer.said
 
     @property
-    def leaving(self) -> bool:
-        """Whether it is saying goodbye."""
-        return self._task == "termination"
-
-    @property
-    def listening(self) -> Listening:
-        if self._task is not None:
-            return Listening.OVER_VOICE
-        heeding = self.awake or self._floor.is_faced(self._clock.now())
-        return Listening.QUIET if heeding else Listening.OFF
+    def busy(self) -> bool:
+        """Whether a reply is under way or waiting."""
+        return self._streamer.reply is not None or bool(self._talk.queue)
 
     @property
     def due(self) -> float:
         """When `tick` next has something to do."""
-        return self._voice.due
+        return self._talk.due
+
+    @property
+    def listening(self) -> Listening:
+        if self._streamer.reply is not None:
+            return Listening.OVER_VOICE
+        now = self._clock.now()
+        heeding = self.awake or self._talk.turns.is_faced(now) or self._talk.alerts.concerned(now)
+        return Listening.QUIET if heeding else Listening.OFF
 
     @property
     def attention(self) -> Attention:
         if self.awake:
             return Attention.AWAKE
-        return Attention.EVERYTHING if self._task else Attention.ASLEEP  # anyone may stop a warning
+        # Anybody may stop a warning, or answer it.
+        asking = self._talk.alerts.check_in(self._clock.now()) is not None
+        return Attention.EVERYTHING if self._streamer.reply or asking else Attention.ASLEEP
 
-    def on_frame(self, frame: Frame, sighting: GateResult | None) -> None:
-        t = frame.t
-        frame = self.frames.take(frame, sighting)
-        if sighting is not None:
-            self._floor.see(t, sighting)
-            for gesture in sighting.gestures:
+    def tick(self) -> None:
+        self._talk.tick()
+
+    def hush(self) -> None:
+        """Fall silent, before the runtime closes."""
+        self._streamer.hush()
+
+    def end_visit(self) -> None:
+        self._talk.end_visit(now := self._clock.now())
+        self._talk.advance(now)
+
+    def announce(self, text: str) -> None:
+        """Say `text` for the building, once the kiosk and the visitor are silent."""
+        now = self._clock.now()
+        self._talk.offer(Reply("announcement", now, "operator", "announcement", text), "", now)
+
+    def resume(self, t: float, exchanges: Sequence[tuple[str, str]]) -> None:
+        """Be in the middle of a visit, with these questions and answers behind it."""
+        visit = self._talk.begin_visit(t)
+        visit.began = -float("inf")
+        for question, answer in exchanges:
+            visit.record(Turn(t, "visitor", question))
+            visit.record(Turn(t, "kiosk", answer, in_reply_to=question))
+            visit.pending = speech_intents.question_in(visit.language, answer, "", float("inf"))
+        self._talk.context.invalidate()
+        self._talk.advance(t)
+
+    def on_frame(self, frame: Frame, whole: Frame, result: GateResult | None) -> None:
+        """Take the gate's `result` for a `whole` frame, of which the model sees `frame`."""
+        t, talk = frame.t, self._talk
+        self.frames.take(frame, whole, result)
+        if result is not None:
+            talk.turns.see(t, result)
+            talk.alerts.see(t, result)
+            self._follow_visitor(t, result)
+            for gesture in result.gestures:
                 self._on_gesture(gesture, frame)
-            if sighting.somebody or self._task:
-                self._active_at = t
-            elif self.awake and t - self._active_at >= self._config.agent.empty_s:
-                self._sleep(t)
-        self._warn(t)
-        being_asked = self._task is None and self._floor.is_taken(t)
-        if self._live and (early := self.frames.to_prepare(being_asked=being_asked)):
-            self._voice.send(Prepare(early), t)
-        self._announce(t)
+        talk.advance(t)
+        being_asked = self._streamer.reply is None and talk.turns.is_taken(t)
+        if self._mode.live and (early := self.frames.to_prepare(being_asked=being_asked)):
+            talk.context.send(Prepare(early), t)
 
-    def on_sound(self, t: float, samples: Floats) -> None:
-        """`samples` end at `t`."""
-        if self._hears:
-            for second in self._seconds(samples):
-                if self.awake:
-                    self._voice.send(AddAudio(second), t)
+    def on_audio(self, t: float, second: Floats) -> None:
+        """Pass on a second of sound that ends at `t`, for a model that hears."""
+        if not self.awake:
+            self._held_audio.clear()
+            return
+        self._held_audio.append(second)
+        # A cry for help would make the model break its warning off.
+        while self._held_audio and not self._talk.writer.protected:
+            self._talk.context.send(AddAudio(self._held_audio.popleft()), t)
 
     def on_speech(self, speech: Speech) -> None:
-        t, task = max(speech.t, self._clock.now()), self._task
-        listening = self.listening is not Listening.OFF
-        if not self._floor.heeds(speech, listening=listening) or task == "termination":
+        """Take a spoken turn so far. Its words go the way of typed ones once it is final."""
+        talk, reply, t = self._talk, self._streamer.reply, max(speech.t, self._clock.now())
+        yields = reply is not None and priority.NEW_TURN in priority.rule_of(reply).cut_by
+        listening = self.awake or yields or talk.turns.is_faced(self._clock.now())
+        heeded = talk.turns.heeds(speech, listening=listening) and not (reply and reply.ends_visit)
+        own = self._streamer.recent.audible(speech.began, speech.ended)
+        if heeded and self._mode.hears and not (self.awake or reply or own or speech.final):
+            talk.begin_visit(t)  # the model must be awake to hear the rest
+            talk.advance(t)
+        text = self._visitors_words(speech, own)
+        stop = self._language.is_phrase("stop", text)
+        urgent = self._is_urgent(text) or (stop and reply is not None)
+        if not (text and (heeded or urgent)):
             return
-        own = self._voice.said_during(speech.began, speech.ended)
-        if self._hears and not (self.awake or task or own or speech.final):
-            self._wake(t)  # the model must be awake to hear the rest
-        asked = task is None and self._last_said.rstrip().endswith("?")
-        if not (text := visitors_words(speech.text, own, asked=asked)):
-            return
-        self._active_at = t
-        # People cry out when somebody falls, and that must not silence the warning.
-        unanswered = self._answered_at <= speech.began and task != "anomaly"
-        if task is not None and (unanswered or speech_intents.is_stop(text)):
-            self._interrupt("voice", t)
-        if not speech.final:
-            return
-        self._events("heard", t, text=text, ended=round(speech.ended, 3), ms=speech.ms)
-        if unanswered and not speech_intents.is_stop(text):
-            if not speech_intents.is_goodbye(text):
-                self._reply_to(t, text, began=speech.began)
-            elif self.awake and self._gated:
-                self._say_goodbye("voice", t, [])
+        if talk.visit is not None:
+            talk.visit.last_active = t
+        unanswered = urgent or self._answered_at <= speech.began
+        if speech.final:
+            turn = self._turn(t, text, speech.began)
+            self._on_words(turn, unanswered, ended=round(speech.ended, 3), ms=speech.ms)
+        elif unanswered or stop:
+            talk.stop(priority.STOP_WORD if stop else priority.NEW_TURN, "voice", t)
+            talk.advance(t)
 
-    def on_text(self, t: float, text: str, answer: str | None = None) -> None:
-        """Given an `answer`, that is said in place of the model's."""
-        self._events("heard", t, text=text)
-        self._reply_to(t, text, answer)
+    def on_text(self, t: float, text: str) -> None:
+        """Take a typed turn."""
+        self._on_words(self._turn(t, text), unanswered=True)
 
-    def resume(self, t: float, turns: Sequence[tuple[str, str]]) -> None:
-        """Be in the middle of a visit, with these questions and answers behind it."""
-        self._wake(t)
-        self._woke_at = -float("inf")
-        for self._last_heard, self._last_said in turns:
-            self._voice.send(AddTurn(self._last_heard, self._last_said), t)
-
-    def _reply_to(
-        self, t: float, text: str, answer: str | None = None, *, began: float = float("inf")
-    ) -> None:
-        """`began` is when the visitor started to speak."""
-        region = self.frames.pointed_at(t) if gesture_intents.refers_to_something(text) else None
-        self._interrupt("voice", t)
-        frame = region or (None if self.awake else self.frames.newest)
-        if not self.awake:
-            self._wake(t)
-        if frame is not None:
-            self._show(AddFrame(frame) if region else AddFrame(frame, since=began))
-        self._active_at, self._last_heard = t, text
-        if answer is None and region is None and self._facts is not None:
-            answer = self._facts(text)
-        work = Ask(self._in_character(text)) if answer is None else AddTurn(text, answer)
-        self._voice.begin("reference" if region else "answer", t, work)
-        self._announce(t)
-
-    def _in_character(self, prompt: str) -> str:
-        """Not a system prompt: that would shift every watch's score, even while asleep."""
-        persona, self._persona = self._persona, ""
-        return f"{persona} {prompt}" if persona else prompt
+    def on_alert_update(self, update: AlertUpdate) -> None:
+        """Tell the visitor what has become of an alert."""
+        talk, now = self._talk, self._clock.now()
+        talk.queue.drop(lambda waiting: waiting.updates == update.id)  # it is no longer true
+        if notice := talk.alerts.notice(update, now, talk.visit.id if talk.visit else None):
+            talk.offer(notice, "alert", now)
 
     def on_result(self, result: Result) -> None:
-        what, request = result.what, result.request
+        """Take what the model has made of a request."""
+        what, request, talk = result.what, result.request, self._talk
         if isinstance(what, FrameScores | Observation):
             self._events("frame", request.t, scores=what.scores, ms=what.ms)
             # A frame that was skipped as unchanged says nothing of the model's speed.
-            if self._live and what.ms.get("encoder"):
-                self._voice.lag = min(sum(what.ms.values()) / 1000, _LONGEST_LAG_S)
-            if isinstance(what, Observation):
-                self._on_observation(what, request.t)
-        elif isinstance(what, Failed):
-            self._events("fault", self._clock.now(), part="model", message=what.message)
-        elif isinstance(what, Refused) and isinstance(request.work, Observe):
-            self._events("fault", request.t, part="model", message=what.message)
-        elif not self._voice.is_current(result):
-            return
+            if self._mode.live and what.ms.get("encoder"):
+                self._streamer.lag = min(sum(what.ms.values()) / 1000, _LONGEST_LAG_S)
+            if isinstance(what, Observation) and isinstance(request.work, Observe):
+                talk.context.observed(request.t)
+                self._on_observation(what, request.work.frame)
         elif isinstance(what, ReplyStarted):
-            self._on_own_reply(what.task, request.t)
-        elif isinstance(what, Refused):
-            self._events("fault", request.t, part="model", message=what.message)
-            # The others end as a reply with no words does, with their script or advice.
-            if self._task not in ("anomaly", "wake", "termination"):
-                self._voice.drop()
+            self._on_own_reply(what.task, result)
         else:
-            self._voice.take(result)
-        self._announce(self._clock.now())
+            if isinstance(what, Failed | Refused):
+                self._events("fault", self._clock.now(), part="model", message=what.message)
+            talk.writer.take(result)
+        talk.advance(self._clock.now())
 
-    def hush(self) -> None:
-        self._voice.drop()
-
-    def tick(self) -> None:
-        finished, now = self._voice.tick(), self._clock.now()
-        if finished is None:
+    def _follow_visitor(self, t: float, result: GateResult) -> None:
+        if (visit := self._talk.visit) is None or not result.somebody:
             return
-        waiting, self._waiting = self._waiting, None
-        self._last_said = finished.text
-        if finished.task == "termination" or not self.awake:
-            self._sleep(now)
-        self._announce(now)
-        self._warn(now)
-        if waiting is not None and self._task is None:
-            self._answer(*waiting)
+        if visit.person_id is None:
+            visit.person_id = result.person
+        elif result.person not in (None, visit.person_id):
+            self._talk.end_visit(t)
+            return
+        if t - visit.last_seen >= _AWAY_S:
+            visit.returned_at = t
+        visit.last_seen, visit.last_active = t, max(t, visit.last_active)
 
-    @property
-    def _task(self) -> str | None:
-        return self._voice.reply.task if self._voice.reply else None
+    def _turn(self, t: float, text: str, began: float = float("inf")) -> Turn:
+        answer = speech_intents.yes_or_no(self._language, text)
+        return Turn(t, "visitor", text, answer=answer, began=began, since=began)
+
+    def _is_urgent(self, text: str) -> bool:
+        """Return True for words that count whoever says them, and whatever is being said."""
+        answers = self._talk.answers_check_in(self._turn(0, text)) is not None
+        return answers or speech_intents.calls_for_help(self._language, text)
+
+    def _visitors_words(self, speech: Speech, own: str) -> str:
+        """Return the transcript without the kiosk's `own` words, or "" for a backchannel."""
+        visit, language = self._talk.visit, self._language
+        asked = visit.open_question(speech.began) if visit and not self._streamer.reply else None
+        afterwards = speech.began >= self._streamer.recent.ended
+        if asked and afterwards and speech_intents.is_expected_answer(language, asked, speech.text):
+            return speech.text
+        text = without_echo(language, speech.text, own)
+        idle = speech_intents.is_backchannel(language, text, over_voice=bool(own))
+        return "" if idle and not (asked or self._is_urgent(text)) else text
+
+    def _on_words(self, turn: Turn, unanswered: bool, **about: object) -> None:
+        """Act on a whole turn, spoken or typed."""
+        talk, t, reply = self._talk, turn.t, self._streamer.reply
+        stop = self._language.is_phrase("stop", turn.text)
+        goodbye = self._language.is_phrase("goodbye", turn.text)
+        if reply is not None and reply.ends_visit and not (stop or goodbye):
+            talk.end_visit(t, "voice")
+        # A goodbye is only answered in a visit, and only once.
+        idle = goodbye and (not self.awake or (reply is not None and reply.ends_visit))
+        if not (stop or idle):
+            talk.begin_visit(t)
+        self._events("heard", t, text=turn.text, **about)
+        if stop:
+            talk.stop(priority.STOP_WORD, "voice", t)
+        elif unanswered and not idle:
+            talk.take_turn(replace(turn, pointed_at=self.frames.pointed_at(t)))
+        talk.advance(t)
 
     def _on_gesture(self, gesture: Gesture, frame: Frame) -> None:
-        t, reply = frame.t, self._voice.reply
-        ending = reply is not None and reply.ends_within(_EARLY_ANSWER_S, t)
-        context = f"{self._last_heard} {self._last_said}"
-        if reply is not None:
-            context = reply.text if ending and reply.text.rstrip().endswith("?") else ""
-        kind = gesture_intents.kind_in_context(gesture.kind, context)
+        talk, t, reply = self._talk, frame.t, self._streamer.reply
+        ending = self._streamer.ends_within(_EARLY_ANSWER_S, t)
+        kind = gesture_intents.kind_in_context(self._language, gesture.kind, self._topic(ending))
+        answer = gesture_intents.as_answer(kind)
+        turn = Turn(t, "visitor", gesture=kind, answer=answer, began=gesture.began, frames=(frame,))
+        leaving = reply is not None and reply.ends_visit
+        addressed = talk.answers_check_in(turn) is not None
+        if addressed and leaving:
+            talk.end_visit(t, kind)
+        elif kind == "wave" and not leaving:
+            addressed, turn = self._heeds_wave(gesture, t), self._with_wave_frames(turn, frame)
+        if addressed:
+            talk.begin_visit(max(t, self._clock.now()))
         self._events("gesture", t, kind=kind, **gesture.details)
-        gesture = Gesture(kind, gesture.began)
-        if reply is None:
-            if kind in gesture_intents.INTERRUPTIONS and self.awake:
-                self._voice.stop(t)  # the model may have begun a reply that has not reached us
-            self._answer(gesture, frame)
-        elif kind in gesture_intents.INTERRUPTIONS:
-            self._interrupt(kind, t)
-        elif reply.task == "termination":
+        if addressed:
+            talk.take_turn(turn)
+        elif talk.stop(kind, kind, t) or talk.visit is None or leaving or kind == "wave":
             return
-        elif kind == "wave" and reply.task != "anomaly" and self.awake:
-            self._answer(gesture, frame)
-        elif kind == "wave" or (ending and kind != "head_nod" and self._waiting is None):
-            self._waiting = gesture, frame
+        elif reply is None:
+            if kind in gesture_intents.STOP_GESTURES:
+                talk.writer.abandon(t)
+            talk.take_turn(turn)
+        elif ending and reply.alert is None and kind != "head_nod":
+            talk.visit.early_answer = talk.visit.early_answer or turn
 
-    def _answer(self, gesture: Gesture, frame: Frame) -> None:
-        now, prompts = max(frame.t, self._clock.now()), self._config.prompts
-        if gesture.kind != "wave":
-            if self.awake and (reaction := gesture_intents.reaction(gesture.kind, self._last_said)):
-                self._last_heard = ""
-                self._react("gesture", reaction, frame.t, [AddFrame(frame)])
-        elif not self.awake:
-            frames = self._frames_of_wave(gesture, self.frames.frames_of(gesture.began, frame))
-            self._interrupt("wave", now)
-            self._wake(now)
-            opening = prompts.greeting_opening if self._live else ""
-            greeting = React(self._in_character(prompts.greeting), opening)
-            self._react("wake", greeting, frame.t, frames)
-        elif gesture.began - self._woke_at > self._config.agent.hello_s:
-            self._say_goodbye("wave", frame.t, self._frames_of_wave(gesture, [frame]))
+    def _topic(self, ending: bool) -> str:
+        """Return the words that a gesture may be answering."""
+        reply, visit = self._streamer.reply, self._talk.visit
+        if reply is not None:
+            return reply.text if ending and reply.text.rstrip().endswith("?") else ""
+        if visit is None or not visit.transcript:
+            return ""
+        return f"{visit.transcript[-1].in_reply_to} {visit.transcript[-1].text}"
 
-    def _frames_of_wave(self, wave: Gesture, best: list[Frame]) -> list[AddFrame]:
-        """Each frame that a slow model has yet to encode would be a long silence."""
-        if not self._live or 0 < self._voice.lag <= _SLOW_FRAME_S:
-            return [AddFrame(frame) for frame in best]
-        return [AddFrame(best[-1], since=self.frames.shows_waver_since(wave.began))]
+    def _heeds_wave(self, wave: Gesture, t: float) -> bool:
+        """Return True if a wave is a hello or a goodbye. A newcomer's ends the last visit."""
+        talk, reply = self._talk, self._streamer.reply
+        if (visit := talk.visit) is None:
+            return True
+        if talk.alerts.concerned(t) or (reply is not None and reply.alert is not None):
+            return False  # it may come from the floor
+        if wave.began - visit.returned_at <= self._hello_s:
+            talk.end_visit(t, "wave")
+            return True
+        return wave.began - visit.began > self._hello_s
 
-    def _say_goodbye(self, cause: str, t: float, frames: list[AddFrame]) -> None:
-        prompts = self._config.prompts
-        self._interrupt(cause, max(t, self._clock.now()))
-        self._react("termination", React(prompts.goodbye, prompts.goodbye_opening), t, frames)
+    def _with_wave_frames(self, turn: Turn, frame: Frame) -> Turn:
+        """Attach frames of a wave. Each that a slow model has yet to encode is a long silence."""
+        if self._mode.live and not 0 < self._streamer.lag <= _SLOW_FRAME_S:
+            return replace(turn, since=self.frames.shows_waver_since(turn.began))
+        return (
+            turn if self.awake else replace(turn, frames=self.frames.frames_of(turn.began, frame))
+        )
 
-    def _on_observation(self, found: Observation, t: float) -> None:
-        """A warning goes before any other speech; the other watches wait for silence."""
-        speaking_of = self._voice.reply and self._voice.reply.watch
-        for alert in found.alerts:
-            if alert.name != speaking_of:
-                self._alerts.setdefault(alert.name, alert)
-        self._warn(t)
-        for remark in sorted(found.remarks, key=lambda remark: remark.watch.task != "wake"):
-            if self._task is None and self._remarked.get(remark.name) != remark.episode:
-                self._remarked[remark.name] = remark.episode
-                self._speak_of(remark, t, t)
+    def _on_observation(self, found: Observation, frame: Frame) -> None:
+        talk, t = self._talk, max(frame.t, self._clock.now())
+        # Every alert is raised before anything is said of the first.
+        warnings = [talk.alerts.on_finding(a, frame, found.scores[a.name]) for a in found.alerts]
+        for warning in warnings:
+            talk.offer(warning, "model", t)
+        new = [each for each in found.remarks if self._remarked.get(each.name) != each.episode]
+        remarks = [(watch_reply(finding, frame), finding) for finding in new]
+        for remark, finding in sorted(remarks, key=lambda pair: priority.remark_order(pair[0])):
+            talk.offer(remark, "model", t)
+            if self._streamer.reply is remark:
+                self._remarked[finding.name] = finding.episode
 
-    def _warn(self, now: float) -> None:
-        if self._alerts and self._task != "anomaly":
-            alert = self._alerts.pop(next(iter(self._alerts)))
-            self._speak_of(alert, alert.episode, now)
-
-    def _speak_of(self, finding: Finding, t: float, now: float) -> None:
-        watch, leaving = finding.watch, self.leaving
-        self._interrupt("model", now)
-        if leaving and self.frames.newest is not None:  # the scene was forgotten with the visitor
-            self._show(AddFrame(self.frames.newest))
-        reaction = React(watch.prompt, watch.opening, aside=True)
-        self._voice.begin(watch.task, t, reaction, finding.name, watch.say)
-
-    def _on_own_reply(self, task: str, t: float) -> None:
-        leaving = self.leaving
-        self._voice.cut("model", t, unsay=False)  # the model has moved on already
+    def _on_own_reply(self, task: str, result: Result) -> None:
+        """Take up a reply that the model began by itself. Its alert counts even if it is late."""
+        talk, t, speaking = self._talk, result.request.t, self._streamer.reply
+        alert = talk.alerts.on_head(t) if task == "proactive" else None
+        if not talk.context.is_current(result):
+            return
         if task == "answer":
             self._answered_at = t
-        if leaving:
-            self._sleep(t)
+        reply = Reply(task, t, "model", "camera", alert=alert)
+        talk.writer.follow(reply)
+        if task == "interruption":  # the model has seen a palm
+            talk.stop("stop_palm", "model", t)
+        if speaking is not None and speaking.ends_visit and alert is None:
+            talk.end_visit(t, "model")
         else:
-            self._voice.begin(task, t)
-
-    def _react(self, task: str, reaction: React, t: float, frames: list[AddFrame]) -> None:
-        self._voice.stop(t)
-        for frame in frames:
-            self._show(frame)
-        self._voice.begin(task, t, reaction)
-        self._announce(t)
-
-    def _show(self, show: AddFrame) -> None:
-        self._voice.send(show, show.frame.t)
-
-    def _interrupt(self, cause: str, t: float) -> None:
-        task, self._waiting = self._task, None
-        if task is not None:
-            self._last_said = ""
-        self._voice.cut(cause, t)
-        if task == "termination" or (task and not self.awake):
-            self._sleep(t)
-        else:  # even in silence: the model may have begun a reply that has not reached us
-            self._voice.stop(t)
-        self._announce(t)
-
-    def _wake(self, t: float) -> None:
-        self._voice.send(ClearContext(keep_scene=True), t)  # the watches have shown it passers-by
-        self.awake, self._woke_at, self._active_at = True, t, t
-        self._announce(t)
-
-    def _sleep(self, t: float) -> None:
-        visited, self.awake, self._waiting = self.awake, False, None
-        self._persona = self._config.site.persona
-        self._floor.visitor_left(t)
-        self._voice.forget()
-        self._last_heard = self._last_said = ""
-        if visited:
-            self.frames.forget()
-        self._voice.stop(t)
-        self._voice.send(ClearContext(keep_scene=not visited), t)
-
-    def _announce(self, t: float) -> None:
-        state = "speaking" if self._voice.speaking else "listening" if self.awake else "asleep"
-        if state != self.state:
-            self.state = state
-            self._events("state", t, state=state)
+            talk.offer(reply, "model", t)

@@ -1,11 +1,11 @@
-"""Time on a source's timeline, in seconds since its first frame."""
+"""The clock that the agent is given: seconds since its source's first frame."""
 
 from typing import Protocol
 
 
 class Clock(Protocol):
     def now(self) -> float:
-        """The time that decides what the agent does."""
+        """Return the time that decides what the agent does."""
 
     def measured(self) -> float:
-        """The time that latencies are read from: it always includes the computing."""
+        """Return the time that latencies are read from, which always includes the computing."""

@@ -1,8 +1,11 @@
 """What an observer tells the agent about one frame."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 from edge_agent.config import Watch
+from edge_agent.messages import Frame
 
 
 @dataclass(frozen=True)
@@ -16,8 +19,17 @@ class Finding:
 
 @dataclass(frozen=True)
 class Observation:
+    """A frame's scores, the milliseconds of each stage, and the watches that fire."""
+
     scores: dict[str, float]
     ms: dict[str, float]
     alerts: tuple[Finding, ...] = ()  # each is reported once, on the frame that sets it off
     remarks: tuple[Finding, ...] = ()  # each is offered on every frame, while its score is high
     suspicious: bool = False  # a score is high, and has yet to hold
+
+
+class Observer(Protocol):
+    """Scores frames. It is given no visit, so a conversation cannot change its scores."""
+
+    def observe(self, frame: Frame, between: Callable[[], None] = ...) -> Observation:
+        """Score `frame`. `between` is called between its stages, and may raise to give it up."""

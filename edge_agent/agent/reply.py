@@ -1,68 +1,72 @@
-"""A reply on its way from the model to the voice."""
+"""A reply, and the interface of those who make one."""
 
 from dataclasses import dataclass, field
+from typing import Literal, Protocol
 
-_CHARACTERS_A_WORD = 6  # with its space
+from edge_agent.agent.alert import Alert
+from edge_agent.agent.requests import AddFrame, Ask, React, RecallFrames
+from edge_agent.agent.visit import Turn, Visit
 
-
-@dataclass(frozen=True)
-class SpokenSegment:
-    text: str
-    start: float
-    end: float
-
-    def said(self, now: float) -> str:
-        if now >= self.end:
-            return self.text
-        share = max(0.0, now - self.start) / (self.end - self.start or 1)
-        return self.text[: int(share * len(self.text)) + 1].rpartition(" ")[0]
+Author = Literal["script", "model"]
 
 
 @dataclass
+class Part:
+    """A stretch of a reply's text, and who wrote it."""
+
+    text: str
+    by: Author
+
+
+@dataclass(eq=False)
 class Reply:
-    task: str
+    """Something for the kiosk to say: a `script`, then the model's words for a `prompt`."""
+
+    task: str  # as docs/events.md lists them
     t: float  # of the input that set it off
-    words_per_minute: float
+    responder: str
+    basis: str
+    script: str = ""  # said at once
+    prompt: Ask | React | None = None
+    frames: tuple[AddFrame | RecallFrames, ...] = ()  # shown to the model before the prompt
+    opens_early: bool = False  # the prompt's opening is said without waiting for the model
+    closing: str = ""  # said after the model's words
+    fallback: str = ""  # said if the model has none
+    ends_visit: bool = False
     watch: str | None = None  # that set it off
-    advice: str = ""  # the operator's words, which follow the model's
-    opener: str = ""  # said before the model's first token
-    text: str = ""
-    by: str = "model"
-    latency_ms: float | None = None  # set by the first token
+    alert: Alert | None = None  # that it speaks of; a responder's is raised at once
+    updates: str | None = None  # the id of the alert whose delivery it reports
+
+    # The agent fills in the rest.
+    turn: Turn | None = None  # that it answers
+    visit_id: str | None = None
+    parts: list[Part] = field(default_factory=list)  # grows as tokens arrive
+    opener: str = ""  # the fixed words that were said before the model's first token
+    unreported: int = 0  # characters of an opener that the model's words do not carry on from
+    generated: str = ""  # all that the model has given, with any opening that it was handed
+    latency_ms: float | None = None  # to the first token, or to the words of a script alone
     written: bool = False
-    awaiting: bool = False  # more has been asked of the model
-    handed: int = 0  # how much of `text` the voice has been given
-    coming: list[str] = field(default_factory=list)  # given to the voice, and not yet sound
-    pieces: list[SpokenSegment] = field(default_factory=list)
 
     @property
-    def rate(self) -> float:
-        """In characters a second."""
-        return self.words_per_minute * _CHARACTERS_A_WORD / 60
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts)
 
-    @property
-    def started(self) -> bool:
-        return self.latency_ms is not None
+    def add(self, text: str, by: Author) -> None:
+        """Append `text` as it is."""
+        if self.parts and self.parts[-1].by == by:
+            self.parts[-1].text += text
+        elif text:
+            self.parts.append(Part(text, by))
 
-    def queue(self, seconds: float | None, now: float) -> SpokenSegment:
-        """The next of `coming` lasts this long, or as long as it would take to say."""
-        text, start = self.coming.pop(0), max(self._queued_until, now)
-        end = start + (len(text) / self.rate if seconds is None else seconds)
-        self.pieces.append(SpokenSegment(text, start, end))
-        return self.pieces[-1]
+    def add_sentence(self, text: str, by: Author) -> None:
+        """Append `text` after a space, and after a full stop if the last sentence lacks one."""
+        if before := self.text.rstrip():
+            text = f"{'.' if before[-1].isalnum() else ''} {text}"
+        self.add(text, by)
 
-    @property
-    def _queued_until(self) -> float:
-        return self.pieces[-1].end if self.pieces else -float("inf")
 
-    def silent_at(self, now: float) -> float:
-        """When the voice will have said all that it has been given."""
-        if not self.coming:
-            return self._queued_until
-        return max(self._queued_until, now) + sum(map(len, self.coming)) / self.rate
+class Responder(Protocol):
+    """Answers some kinds of turn. Responders are tried in order, on the agent's thread."""
 
-    def said(self, now: float) -> str:
-        return "".join(piece.said(now) for piece in self.pieces).strip()
-
-    def ends_within(self, seconds: float, now: float) -> bool:
-        return self.written and self.silent_at(now) - now <= seconds
+    def respond(self, visit: Visit, turn: Turn) -> Reply | None:
+        """Return a reply, or None to pass the turn on. Slow work goes into the reply's prompt."""

@@ -1,230 +1,185 @@
-"""Has one reply at a time written and said, and can give it up between any two tokens."""
+"""Streams one reply at a time to the loudspeaker. A reply can be cancelled between tokens."""
 
-from collections import deque
-from collections.abc import Callable
 from functools import partial
 
 from edge_agent.agent.clauses import first_clause
 from edge_agent.agent.clock import Clock
+from edge_agent.agent.echo_filter import RecentSpeech
 from edge_agent.agent.events import Events
-from edge_agent.agent.reply import Reply, SpokenSegment
-from edge_agent.agent.requests import (
-    AddTurn,
-    Ask,
-    Done,
-    Generate,
-    React,
-    Request,
-    Result,
-    Stop,
-    TruncateReply,
-    Work,
-)
-from edge_agent.messages import ReplyEnded, Token
-from edge_agent.speech.output import SpeechOutput
-
-# For a model that has nothing to say where silence would be rude.
-SCRIPT = {"wake": "Hello! How can I help?", "termination": "Goodbye!"}
+from edge_agent.agent.playback import Playback, VoiceOutput
+from edge_agent.agent.priority import rule_of
+from edge_agent.agent.reply import Reply
+from edge_agent.agent.reply_writer import ReplyWriter
+from edge_agent.config import Config
 
 # The model stays only so far ahead of the voice, so that it can still change its mind, and is
 # asked for more when so little is left. A real voice needs a whole clause, and time to make it.
 _LEAD_S, _REFILL_S = 1.5, 1.0
 _VOICED_LEAD_S, _VOICED_REFILL_S = 5.0, 2.0
-_ECHO_S = 0.7  # the longest that the voice takes to come back through the microphone
 _NEVER = float("inf")
 
 
 class ReplyStreamer:
+    """Paces the writer by the voice, and writes the `reply`, `sound` and `interrupted` events."""
+
     def __init__(
         self,
-        submit: Callable[[Request], None],
+        config: Config,
+        writer: ReplyWriter,
         clock: Clock,
         events: Events,
-        words_per_minute: float,
-        mouth: SpeechOutput | None = None,
-        *,
-        openers: bool = False,
+        voice: VoiceOutput | None,
     ) -> None:
-        """With `openers`, a reaction's fixed first words are said without waiting for the model."""
-        self._submit, self._clock, self._events = submit, clock, events
-        self._words_per_minute, self._mouth, self._openers = words_per_minute, mouth, openers
+        """With no `voice`, a reply lasts as long as it would take to say."""
+        self._writer, self._clock, self._events, self._voice = writer, clock, events, voice
+        self._words_per_minute, self._hung_s = config.agent.words_per_minute, config.service.hung_s
         self._lead, self._refill = (
-            (_VOICED_LEAD_S, _VOICED_REFILL_S) if mouth else (_LEAD_S, _REFILL_S)
+            (_VOICED_LEAD_S, _VOICED_REFILL_S) if voice else (_LEAD_S, _REFILL_S)
         )
-        self._epoch = 0
-        self._lately: deque[SpokenSegment] = deque(maxlen=64)
-        self.lag = 0.0  # how long a frame keeps the model from writing
+        self._playback = Playback(self._words_per_minute)
+        self._reported = False
+        self._began_at = 0.0  # by Clock.measured
+        self.recent = RecentSpeech()
+        self.lag = 0.0  # seconds for which a frame keeps the model from writing
         self.reply: Reply | None = None
 
     @property
     def speaking(self) -> bool:
-        return self.reply is not None and (self.reply.started or bool(self.reply.opener))
+        """Whether there is a reply, and it has its first words."""
+        reply = self.reply
+        return reply is not None and (bool(reply.parts) or reply.latency_ms is not None)
+
+    @property
+    def said(self) -> str | None:
+        """What has been said aloud of the present reply, or None if there is none."""
+        return None if self.reply is None else self._playback.said(self._clock.now())
 
     @property
     def due(self) -> float:
-        """When the reply next needs attention: more words, or its end."""
-        reply = self.reply
-        if reply is None or reply.coming or (reply.awaiting and not reply.written):
+        """When the reply next needs attention: more words, its end, or giving up on the model."""
+        reply, writer = self.reply, self._writer
+        if reply is None or self._playback.coming:
             return _NEVER
-        silent_at = reply.silent_at(self._clock.now())
+        silent_at = self._playback.silent_at(self._clock.now())
         if reply.written:
             return silent_at
-        return silent_at - self._refill - self.lag if reply.started else _NEVER
+        if writer.awaiting:
+            return max(silent_at, writer.progress_at) + min(rule_of(reply).patience_s, self._hung_s)
+        return silent_at - self._refill - self.lag
 
-    def said_during(self, start: float, end: float) -> str:
-        """What a microphone may have caught of the agent's own words."""
-        near = (p.text for p in self._lately if p.start < end and p.end + _ECHO_S > start)
-        return "".join(near)
+    def ends_within(self, seconds: float, now: float) -> bool:
+        written = self.reply is not None and self.reply.written
+        return written and self._playback.silent_at(now) - now <= seconds
 
-    def send(self, work: Work, t: float) -> None:
-        self._submit(Request(work, t, self._epoch))
+    def begin(self, reply: Reply) -> None:
+        """Start to say `reply`, which the model may have begun to write by itself."""
+        self.reply, self._playback = reply, Playback(self._words_per_minute)
+        self._reported, self._began_at = False, self._clock.measured()
+        if not reply.written and reply is not self._writer.reply:
+            self._writer.start(reply)
+            self._hand_over(reply, whole=True)
+        self.update()
 
-    def is_current(self, result: Result) -> bool:
-        return result.request.epoch == self._epoch
-
-    def begin(
-        self,
-        task: str,
-        t: float,
-        work: Ask | React | AddTurn | None = None,
-        watch: str | None = None,
-        advice: str = "",
-    ) -> None:
-        """Without `work`, the model has begun by itself."""
-        reply = self.reply = Reply(task, t, self._words_per_minute, watch, advice)
-        if work is None:
+    def update(self) -> None:
+        """Pass new words to the voice, and ask for those that should not wait for it."""
+        reply, writer = self.reply, self._writer
+        if reply is not None:
+            self._hand_over(reply, whole=reply.written)
+            if reply.written:
+                self._report(reply)
+        if writer.reply is None or writer.awaiting:
             return
-        self._epoch += 1
-        if isinstance(work, React) and self._openers and work.opening and task in SCRIPT:
-            reply.opener = work.opening
-            self._hand(reply, reply.opener)
-        self.send(work, t)
-        if isinstance(work, AddTurn):
-            reply.by = "script"
-            self._finish(reply, work.answer, self._clock.measured())
-        else:  # at once, so that no frame gets in between the first token and the first clause
-            self._ask_for_more(reply, t)
-
-    def stop(self, t: float) -> None:
-        """Have the model close whatever it is writing, and ignore what it still sends."""
-        self._epoch += 1
-        self.send(Stop(), t)
-
-    def cut(self, cause: str, t: float, *, unsay: bool = True) -> None:
-        """`unsay` has the model forget the part that was not heard."""
-        reply, now = self.reply, self._clock.now()
-        if reply is None:
-            return
-        self.drop()
-        latency_ms = round((self._clock.measured() - t) * 1000, 1)
-        said = reply.said(now)
-        self._events("interrupted", t, cause=cause, latency_ms=latency_ms, said=said)
-        if unsay and reply.started:
-            self.send(TruncateReply(said), t)
-
-    def drop(self) -> None:
-        """Give the reply up, with whatever of it is queued."""
-        reply, now = self.reply, self._clock.now()
-        self.reply = None
-        if reply is None:
-            return
-        if self._mouth is not None:
-            self._mouth.hush()
-        begun = [
-            SpokenSegment(p.text, p.start, min(p.end, now)) for p in self._lately if p.start <= now
-        ]
-        self._lately = deque(begun, self._lately.maxlen)
-        # Staff must hear of a warning even if it was stopped before its first word.
-        if (reply.opener or reply.task == "anomaly") and not reply.started:
-            reply.text, reply.by = reply.opener, "script"
-            self._report(
-                reply, round((min([now, *(p.start for p in reply.pieces)]) - reply.t) * 1e3)
-            )
-        elif reply.started and not reply.written:
-            self._report(reply, reply.latency_ms)
-
-    def forget(self) -> None:
-        """Only what may still echo is kept."""
-        now = self._clock.now()
-        while self._lately and self._lately[0].end + 3 * _ECHO_S < now:
-            self._lately.popleft()
-
-    def take(self, result: Result) -> None:
-        reply = self.reply
-        if reply is None or reply.written:
-            return
-        match result.what:
-            case Token(text):
-                self._add(reply, text, result.at)
-            case Done():
-                reply.awaiting = False
-            case ReplyEnded():
-                ending = reply.advice
-                if not reply.text.strip():
-                    ending = ending or SCRIPT.get(reply.task, "")
-                    reply.by = "script" if ending else "model"
-                elif ending:
-                    ending = f"{'' if reply.text.rstrip()[-1] in '.!?' else '.'} {ending}"
-                self._finish(reply, ending, result.at)
+        if writer.protected or writer.reply is not reply:
+            writer.ask_for(_NEVER)
+        elif writer.reply.latency_ms is None:  # so that no frame gets in before the first clause
+            self._ask_for_more()
 
     def tick(self) -> Reply | None:
-        """Returns a reply that has just been said to its end."""
-        reply, now = self.reply, self._clock.now()
-        if reply is None or now < self.due:
+        """Do what is due. Return the reply if it has just been said to its end."""
+        reply = self.reply
+        if reply is None or self._clock.now() < self.due:
             return None
         if reply.written:
+            self.update()
             self.reply = None
+            self._writer.spoken(reply, self._clock.now())
             return reply
-        self._ask_for_more(reply, now)
+        if self._writer.awaiting:
+            self._writer.give_up()
+            self.update()
+        else:
+            self._ask_for_more()
         return None
 
-    def _ask_for_more(self, reply: Reply, now: float) -> None:
-        reply.awaiting = True
-        ahead = max(0.0, reply.silent_at(now) - now)
-        self.send(Generate(max(1.0, (self._lead + self.lag - ahead) * reply.rate)), now)
+    def cut(self, cause: str, t: float) -> str:
+        """Cut the present reply short, and return what was said of it."""
+        reply, said = self.reply, self.said or ""
+        assert reply is not None
+        self.hush()
+        latency_ms = round((self._clock.measured() - t) * 1000, 1)
+        self._events("interrupted", t, cause=cause, latency_ms=latency_ms, said=said)
+        self._writer.spoken(reply, t, cut_at=said)
+        return said
 
-    def _finish(self, reply: Reply, text: str, at: float) -> None:
-        reply.written = True
-        self._add(reply, text, at)
-        self._report(reply, reply.latency_ms)
+    def hush(self) -> None:
+        """Silence the voice, and drop the reply with whatever of it is queued."""
+        if (reply := self.reply) is None:
+            return
+        if self._voice is not None:
+            self._voice.hush()
+        self.recent.cut(self._clock.now())
+        if self.speaking:
+            self._report(reply)
+        self.reply = None
 
-    def _add(self, reply: Reply, text: str, at: float) -> None:
-        if not reply.started:
-            reply.latency_ms = round((at - reply.t) * 1000, 1)
-        if reply.opener and text and not reply.text:
-            # A model that was trained to react takes no opening, and its words follow it.
-            same = text.lstrip().startswith(reply.opener)
-            text = text.lstrip() if same else f" {text.lstrip()}"
-            reply.handed = len(reply.opener) * same
-        reply.text += text
-        while rest := reply.text[reply.handed :]:
-            length = first_clause(rest, complete=reply.written) if self._mouth else len(rest)
+    def _ask_for_more(self) -> None:
+        now = self._clock.now()
+        ahead = max(0.0, self._playback.silent_at(now) - now)
+        self._writer.ask_for(max(1.0, (self._lead + self.lag - ahead) * self._playback.rate))
+
+    def _hand_over(self, reply: Reply, *, whole: bool) -> None:
+        """Give the voice each new clause. Unless `whole`, the last may be unfinished and waits."""
+        playback = self._playback
+        while rest := reply.text[playback.handed :]:
+            length = first_clause(rest, complete=whole) if self._voice else len(rest)
             if not length:
                 return
-            reply.handed += length
-            self._hand(reply, rest[:length])
+            playback.handed += length
+            playback.coming.append(rest[:length])
+            if self._voice is None:
+                self._queued(reply, playback, None)
+            else:
+                self._voice.say(rest[:length], partial(self._queued, reply, playback))
 
-    def _hand(self, reply: Reply, text: str) -> None:
-        reply.coming.append(text)
-        if self._mouth is None:
-            self._queued(reply, None)
-        else:
-            self._mouth.say(text, partial(self._queued, reply))
-
-    def _queued(self, reply: Reply, seconds: float | None) -> None:
-        self._lately.append(reply.queue(seconds, self._clock.now()))
-        if seconds is not None and len(reply.pieces) == 1:
+    def _queued(self, reply: Reply, playback: Playback, seconds: float | None) -> None:
+        self.recent.add(playback.queue(seconds, self._clock.now()))
+        if seconds is not None and len(playback.segments) == 1:
             latency_ms = round((self._clock.measured() - reply.t) * 1000, 1)
             self._events("sound", self._clock.now(), task=reply.task, latency_ms=latency_ms)
 
-    def _report(self, reply: Reply, latency_ms: float | None) -> None:
-        extra = {"watch": reply.watch, "opener": reply.opener}
+    def _report(self, reply: Reply) -> None:
+        if self._reported:
+            return
+        self._reported = True
+        if reply.latency_ms is None:
+            began_at = self._began_at if reply.script or reply.opener else self._clock.measured()
+            latency_ms = round((began_at - reply.t) * 1000, 1)
+        else:
+            latency_ms = reply.latency_ms
+        extra = {
+            "watch": reply.watch,
+            "opener": reply.opener,
+            "alert": reply.alert and reply.alert.id,
+        }
         self._events(
             "reply",
             reply.t,
             task=reply.task,
-            text=reply.text.strip(),
-            by=reply.by,
+            text=reply.text[reply.unreported :].strip(),
+            by="script" if reply.parts and not reply.generated.strip() else "model",
             latency_ms=latency_ms,
+            responder=reply.responder,
+            basis=reply.basis,
+            parts=[{"text": part.text.strip(), "by": part.by} for part in reply.parts],
             **{key: value for key, value in extra.items() if value},
         )

@@ -16,6 +16,13 @@ class AddFrame:
 
 
 @dataclass(frozen=True)
+class RecallFrames:
+    """Put earlier frames of the visit into the conversation, for the question that follows."""
+
+    around: float | None = None  # the time that is meant, if one is
+
+
+@dataclass(frozen=True)
 class Prepare:
     """In the background, get a frame ready for a wave or a question that has only begun."""
 
@@ -31,60 +38,70 @@ class Observe:
 
 @dataclass(frozen=True)
 class AddAudio:
+    """Give a second of sound to a model that hears."""
+
     second: Floats
 
 
 @dataclass(frozen=True)
 class Ask:
+    """Start a reply to a visitor's words."""
+
     text: str
 
 
 @dataclass(frozen=True)
 class React:
+    """Start a reply to the last frames, from fixed `opening` words."""
+
     instruction: str
     opening: str = ""
-    aside: bool = False
+    aside: bool = False  # the conversation forgets it afterwards
 
 
 @dataclass(frozen=True)
 class AddTurn:
+    """Put a question and its answer into the conversation, without generating anything."""
+
     question: str
     answer: str
 
 
 @dataclass(frozen=True)
+class SetPersona:
+    """Keep the site's persona in the conversation until it is cleared."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class TruncateReply:
+    """Cut the last reply in the conversation down to what was `said` aloud."""
+
     said: str
 
 
 @dataclass(frozen=True)
 class Generate:
+    """Write about so many more characters of the open reply."""
+
     characters: float
 
 
 @dataclass(frozen=True)
 class Stop:
-    pass
+    """Close the open reply where it is."""
 
 
 @dataclass(frozen=True)
 class ClearContext:
+    """Forget the conversation."""
+
     keep_scene: bool = False  # the encoding of the latest frame
 
 
-Work = (
-    AddFrame
-    | Prepare
-    | Observe
-    | AddAudio
-    | Ask
-    | React
-    | AddTurn
-    | TruncateReply
-    | Generate
-    | Stop
-    | ClearContext
-)
+Input = AddFrame | RecallFrames | AddAudio | AddTurn | SetPersona
+Work = Input | Prepare | Observe | Ask | React | TruncateReply | Generate | Stop | ClearContext
 
 
 @dataclass(frozen=True)
@@ -96,17 +113,19 @@ class Request:
 
 @dataclass(frozen=True)
 class Done:
-    """A Write has been served."""
+    """A Generate has been served."""
 
 
 @dataclass(frozen=True)
 class Refused:
+    """The model cannot take this request, such as a text that is too long. Its cache is intact."""
+
     message: str
 
 
 @dataclass(frozen=True)
 class Failed:
-    """The model failed, has forgotten the visit, and is being tried again."""
+    """The model failed, and its cache has been cleared."""
 
     message: str
 

@@ -1,55 +1,74 @@
-"""Tells a visitor's turn from the other things that a microphone hears. The words are English."""
+"""Reads what the words of a turn mean for turn-taking."""
 
 import re
-from difflib import SequenceMatcher
 
-_FILLER = r"(m+|h+m+|m+h+m+|u+h+|u+m+|h+u+h+|a+h+|o+h+|e+r+m*|aha|hum|ha)"
-_ASSENT = r"(yeah|yes|yep|ok|okay|right|sure|i see|all right|alright|got it|good|great|cool|wow)"
-_THANKS = r"(thanks|thank you|you)"  # what Whisper makes of a breath, too
-_BACKCHANNEL = re.compile(rf"(({_FILLER}|{_ASSENT})( |$))+")
-_STOP = re.compile(
-    r"((ok|okay|please|no) )*((stop( it| talking)?|be quiet|wait|enough|please) ?)+"
-    # Words said over the voice are often misheard at their start.
-    r"|(?!wh|did|do)(\S+ ){0,3}(stop talking|be quiet|shut up)( please| now)?"
-)
-_GOODBYE = re.compile(rf"(({_ASSENT}|{_THANKS}) )*((good ?bye|bye|see you( later)?) ?)+")
-_LONGEST = 60  # characters of any of these
-_ECHO_SHARE, _ECHO_RUN = 0.6, 3
+from edge_agent.agent.language import Language, words
+from edge_agent.agent.visit import Expected, Question, Turn
+
+_LONGEST_ANSWER = 3  # words
 
 
-def words(text: str) -> list[str]:
-    return re.findall(r"[^\W_]+(?:'[^\W_]+)?", text.lower())
+def is_backchannel(language: Language, text: str, *, over_voice: bool) -> bool:
+    """Return True for words such as "mm-hm", which only mean "go on"."""
+    return language.is_phrase("backchannel", text) or (
+        over_voice and language.is_phrase("backchannel_over_voice", text)
+    )
 
 
-def _is(pattern: re.Pattern[str], text: str) -> bool:
-    return len(text) < _LONGEST and bool(pattern.fullmatch(" ".join(words(text))))
+def calls_for_help(language: Language, text: str) -> bool:
+    return language.has_clause("call_for_help", text)
 
 
-def is_backchannel(text: str, *, over_voice: bool) -> bool:
-    """It means "go on"."""
-    return _is(_BACKCHANNEL, text) or (over_voice and _is(re.compile(_THANKS), text))
+def yes_or_no(language: Language, text: str) -> str | None:
+    """Return "yes" or "no" if `text` is that answer, or opens with it as a clause."""
+    for part in (text, re.split(r"[.!?;,]", text)[0]):
+        for answer in ("yes", "no"):
+            if language.is_phrase(f"says_{answer}", part):
+                return answer
+    return None
 
 
-def is_stop(text: str) -> bool:
-    return _is(_STOP, text)
+def question_in(language: Language, said: str, asked_by: str, deadline: float) -> Question | None:
+    """Return the last question in what the kiosk `said`, with the kind of answer it expects."""
+    if not (questions := re.findall(r"[^.!?]*\?", said)):
+        return None
+    text = questions[-1].strip()
+    expects: Expected = "anything"
+    if language.contains("asks_for_number", text):
+        expects = "number"
+    elif language.contains("asks_for_choice", text):
+        expects = "choice"
+    elif language.contains("asks_yes_or_no", text):
+        expects = "yes_no"
+    return Question(text, expects, asked_by, deadline)
 
 
-def is_goodbye(text: str) -> bool:
-    return _is(_GOODBYE, text)
+def alarming_answer(language: Language, question: str) -> str | None:
+    """Return the answer to a warning's `question` that means trouble, if one does."""
+    if language.contains("asks_if_hurt", question):
+        return "yes"
+    return "no" if language.contains("asks_if_well", question) else None
 
 
-def without_echo(text: str, own: str) -> str:
-    """What is left of `text` once runs of the agent's `own` words are taken out."""
-    pieces = [(piece, word) for piece in text.split() for word in words(piece)[:1]]
-    said = [word for piece in own.split() for word in words(piece)[:1]]
-    runs = SequenceMatcher(None, [word for _, word in pieces], said, False).get_matching_blocks()
-    mostly = sum(run.size for run in runs) >= _ECHO_SHARE * len(pieces)
-    # A visitor may well use two of the agent's words, but an echo is hardly ever heard perfectly.
-    shortest = 2 if mostly else _ECHO_RUN
-    echoed = {run.a + step for run in runs if run.size >= shortest for step in range(run.size)}
-    if not echoed:
-        return "" if mostly and said else text
-    before = [piece for piece, _ in pieces[: min(echoed)]]
-    after = [piece for piece, _ in pieces[max(echoed) + 1 :]]
-    kept = [" ".join(side) for side in (before, after)]
-    return " ".join(side for side in kept if len(side.split()) >= _ECHO_RUN or is_stop(side))
+def needs_help(language: Language, question: Question | None, turn: Turn) -> bool | None:
+    """Read `turn` as the answer to "Are you all right?" or the like. None if it is no answer."""
+    if question is None or question.alarming is None:
+        return None
+    if language.contains("says_unwell", turn.text):
+        return True
+    if language.contains("says_well", turn.text):
+        return False
+    return turn.answer == question.alarming if turn.answer in ("yes", "no") else None
+
+
+def is_expected_answer(language: Language, question: Question, text: str) -> bool:
+    """Return True if `text` is a short answer of the kind that `question` asks for."""
+    said = words(text)
+    if not 0 < len(said) <= _LONGEST_ANSWER:
+        return False
+    if question.expects == "choice":
+        chosen = set(said) & set(words(question.text))
+        return bool(chosen) and not language.contains("asks_for_choice", text)
+    if question.expects == "number":
+        return any(word.isdecimal() or word in language.numbers for word in said)
+    return yes_or_no(language, text) is not None

@@ -2,8 +2,6 @@
 
 import argparse
 import os
-import sys
-from typing import TextIO
 
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
@@ -14,8 +12,8 @@ from edge_agent.files import cache_dir
 from edge_agent.messages import Event, Sink
 from edge_agent.runtime.clocks import WallClock
 from edge_agent.service.access import TOKEN_FILE
+from edge_agent.service.journal import log_event, logging_to
 from edge_agent.service.kiosk import ProcessState
-from edge_agent.service.logs import WARNING, journal_line
 from edge_agent.service.page import Page
 from edge_agent.service.serve import Service
 from edge_agent.service.signals import handling
@@ -26,18 +24,6 @@ def _config(options: argparse.Namespace) -> Config:
     if options.source:
         config = config.changed("camera", source=options.source)
     return config if options.port is None else config.changed("page", port=options.port)
-
-
-def _journal(screen: TextIO) -> Sink:
-    """For output that is kept. Only a terminal is shown what was said."""
-
-    def write(event: Event) -> None:
-        if line := journal_line(event):
-            prefix = f"<{line[0]}>" if "JOURNAL_STREAM" in os.environ else ""
-            out = sys.stderr if line[0] == WARNING else screen
-            print(prefix + plain(line[1]), file=out, flush=True)
-
-    return write
 
 
 def run_kiosk(options: argparse.Namespace) -> int:
@@ -58,18 +44,19 @@ def run_kiosk(options: argparse.Namespace) -> int:
         except BrokenPipeError:  # the reader, such as `head`, has had enough
             signals.stop.set()
 
-    sinks = [("output", Timeline(screen) if screen.isatty() else _journal(screen))]
+    # Only a terminal is shown what was said, since other output is kept.
+    sinks: list[tuple[str, Sink]] = [("output", Timeline(screen) if screen.isatty() else log_event)]
     sinks += [("events", record)] if options.events else []
-    around = ProcessState(WallClock(), sinks, options.mute)
-    with handling() as signals:
+    process = ProcessState(WallClock(), sinks, options.mute)
+    with handling() as signals, logging_to(screen, plain):
         try:
-            Service(lambda: _config(options), around, signals, announce).run(options.duration)
+            Service(lambda: _config(options), process, signals, announce).run(options.duration)
         except AgentError as error:
-            if not around.stuck:
+            if not process.stuck:
                 raise
             complain(error)
             signals.status = error.exit_status
-        if around.stuck:  # an ordinary exit would wait for it, or free memory under it
+        if process.stuck:  # an ordinary exit would wait for it, or free memory under it
             os._exit(signals.status)
     report.close()
     return signals.status

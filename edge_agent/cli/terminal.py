@@ -84,6 +84,8 @@ class Timeline:
                 about += "" if event["by"] == "model" else f", by {event['by']}"
                 line = self._line(event, "agent", f"“{event['text']}”", "green")
                 return f"{line}  {self._styled(f'({about})', 'dim')}"
+            case "alert":
+                return self._line(event, "alert", event["kind"], "red")
             case "interrupted":
                 text = f"by {event['cause']} in {event['latency_ms']:.0f} ms"
                 return self._line(event, "interrupted", text, "red")

@@ -10,6 +10,7 @@ from edge_agent.config.agent import SHIPPED_WATCHES, AgentConfig, GateConfig, Pr
 from edge_agent.config.kiosk import (
     CameraConfig,
     HearingConfig,
+    KioskConfig,
     PageConfig,
     ServiceConfig,
     SiteConfig,
@@ -42,12 +43,14 @@ _PATHS = (
     ("hearing", "model"),
     ("voice", "name"),
     ("service", "event_log"),
+    ("service", "state_dir"),
 )
 
 
 class Config(Section):
     version: int = Field(default=FORMAT, ge=1)
     profile: Text | None = None
+    kiosk: KioskConfig = Field(default_factory=KioskConfig)
     model: ModelConfig = Field(default_factory=ModelConfig)
     gate: GateConfig = Field(default_factory=GateConfig)
     agent: AgentConfig = Field(default_factory=AgentConfig)
@@ -99,8 +102,10 @@ def load_config(path: Path | None) -> Config:
     ):
         config = config.model_copy(update={"profile": str(beside)})
     for section, key in _PATHS:
-        if (name := getattr(getattr(config, section), key)) and not name.isdecimal():
+        if (name := getattr(getattr(config, section), key)) and (
+            key == "state_dir" or not name.isdecimal()
+        ):
             beside = path.parent / os.path.expanduser(name)
-            if key == "event_log" or os.path.exists(beside):
+            if section == "service" or os.path.exists(beside):
                 config = config.changed(section, **{key: str(beside)})
     return config

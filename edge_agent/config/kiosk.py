@@ -2,7 +2,10 @@
 
 import ipaddress
 import shlex
+import socket
+from contextlib import suppress
 from typing import Annotated, Any
+from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
@@ -24,6 +27,15 @@ def _unless_auto(given: Any) -> Any:
 
 
 Texts = Annotated[tuple[Text, ...], BeforeValidator(_listed)]
+
+
+class KioskConfig(Section):
+    id: Annotated[str, Field(min_length=1, max_length=100)] | None = None
+
+    @property
+    def name(self) -> str:
+        """The `id`, or else the host's name."""
+        return self.id or socket.gethostname()
 
 
 class CameraConfig(Section):
@@ -70,7 +82,7 @@ class SiteConfig(Section):
     @field_validator("facts", mode="before")
     @classmethod
     def _one_fact_an_item(cls, given: Any) -> Any:
-        """People write a list, a block of lines, or `topic: fact` lines, and mix them."""
+        """Accept a list, a block of lines or `topic: fact` lines, and any mixture of them."""
         if isinstance(given, str):
             return [line.strip() for line in given.splitlines() if line.strip()]
         if not isinstance(given, dict | list):
@@ -115,7 +127,27 @@ class PageConfig(Section):
 class StaffConfig(Section):
     command: Texts = ()
     events: Texts = ("anomaly",)
+    webhook: Text | None = None
     timeout_s: float = Field(default=10, gt=0, le=600)
+    max_age_s: float = Field(default=86_400, ge=1, le=2_592_000)
+    say_calling: Text = "I am trying to reach staff. If you can, call out for help too."
+    say_told: Text = "Staff have been told."
+    say_seen: Text = "A member of staff has seen the call."
+    say_unreached: Text = (
+        "I cannot reach staff. If anybody needs help, call out, or ring the emergency services."
+    )
+
+    @field_validator("webhook")
+    @classmethod
+    def _an_address(cls, address: str | None) -> str | None:
+        if address is None:
+            return None
+        with suppress(ValueError):
+            url = urlsplit(address.strip())
+            named = url.hostname and url.hostname.encode("idna") and " " not in url.hostname
+            if url.scheme in ("http", "https") and named and url.port != 0:
+                return address.strip()
+        raise ValueError("should be an address, such as https://desk.example.org/alerts")
 
     @field_validator("command", mode="before")
     @classmethod
@@ -126,13 +158,14 @@ class StaffConfig(Section):
     @classmethod
     def _known(cls, events: tuple[str, ...]) -> tuple[str, ...]:
         known = "gesture state heard reply interrupted fault wake anomaly humor answer reference "
-        known += "termination proactive"
+        known += "termination proactive alert"
         if unknown := [name for name in events if name not in known.split()]:
             raise ValueError(f"has {unknown[0]!r}; choose from {', '.join(known.split())}")
         return events
 
 
 class ServiceConfig(Section):
+    state_dir: Text | None = None
     event_log: Text | None = None
     event_log_mb: float = Field(default=50, ge=0.01, le=100_000)
     hot_c: float = Field(default=85, ge=30, le=130)

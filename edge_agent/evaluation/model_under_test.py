@@ -10,7 +10,7 @@ from edge_agent.evaluation.protocols.deployed import Deployed
 from edge_agent.evaluation.protocols.polled import POSITIONS_FOR_TEXT, Polled
 from edge_agent.evaluation.protocols.protocol import EvalProtocol
 from edge_agent.evaluation.protocols.upstream import Upstream
-from edge_agent.evaluation.videofdb.adapter import speaking_components
+from edge_agent.evaluation.speaking import speaking_components
 from edge_agent.files import sha256
 from edge_agent.memory.recording import RecordingIndexer
 from edge_agent.models.bundle import MANIFEST, Bundle

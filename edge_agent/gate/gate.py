@@ -4,6 +4,7 @@ import time
 from dataclasses import replace
 
 from edge_agent.config import GateConfig
+from edge_agent.gate.identity import Identity
 from edge_agent.gate.people import strip_of
 from edge_agent.gate.recogniser import GestureRecogniser
 from edge_agent.gate.sinking import Strip
@@ -19,7 +20,7 @@ class Gate:
         self._ticker = Ticker(config.rate_hz)
         self._tracker = Tracker(config)
         self._recogniser = GestureRecogniser(config)
-        self._stages = stages
+        self._identity, self._stages = Identity(), stages
         self._somebody = False
         self._standing: Strip | None = None  # of the tracked body, while it is upright
 
@@ -27,24 +28,31 @@ class Gate:
         self._tracker.close()
 
     def look(self, frame: Frame, attention: Attention) -> GateResult | None:
-        """None for a frame that is passed over to keep to the rate."""
+        """Return what is in `frame`, or None if it is passed over to keep to the rate."""
         if not self._ticker.due(frame.t):
             return None
         start = time.perf_counter()
         seen = self._tracker.find(frame.t, frame.picture, attention)
-        sighting = GateResult(self._somebody) if seen is None else self._recogniser.update(seen)
+        result = GateResult(self._somebody) if seen is None else self._recogniser.update(seen)
         if attention is Attention.ASLEEP:
             # At the sleeping rate the other detectors see too little to be believed.
-            waves = tuple(gesture for gesture in sighting.gestures if gesture.kind == "wave")
-            sighting = replace(sighting, gestures=waves)
+            waves = tuple(gesture for gesture in result.gestures if gesture.kind == "wave")
+            result = replace(result, gestures=waves)
             hand, body = waves[0].hand if waves else None, seen.body if seen else None
             if hand is not None and body is not None and not body.owns(hand):
                 self._tracker.follow(frame.t, hand)
-        moving = self._tracker.motion.moved or (sighting.somebody and not self._somebody)
-        self._somebody = sighting.somebody
+        moving = self._tracker.motion.moved or (result.somebody and not self._somebody)
+        self._somebody = result.somebody
         if seen is not None:
             body = seen.body
             self._standing = strip_of(body, _REACH) if body and body.upright else None
         sank = self._tracker.motion.has_sunk(frame.t, self._standing)
+        person = None
+        if attention is Attention.AWAKE:
+            waved = any(gesture.kind == "wave" for gesture in result.gestures)
+            body = seen.body if seen else None
+            person = self._identity.update(frame.t, frame.picture, body, waved=waved)
+        else:
+            self._identity.forget()
         self._stages.add("gate", (time.perf_counter() - start) * 1000)
-        return replace(sighting, moving=moving, sank=sank)
+        return replace(result, moving=moving, sank=sank, person=person)

@@ -64,8 +64,8 @@ def write_overlay(path: Path, looks: Iterable[tuple[Frame, GateResult | None]]) 
     with new_file(path) as draft, draft.open("wb") as file, av.open(file, "w", form) as container:
         stream = container.add_stream("libx264", options={"preset": "veryfast"})
         stream.codec_context.time_base = Fraction(1, 1000)
-        for frame, sighting in looks:
-            if sighting is None:
+        for frame, result in looks:
+            if result is None:
                 continue
             if frame.t == 0:
                 height, width = frame.picture.shape[:2]
@@ -74,10 +74,10 @@ def write_overlay(path: Path, looks: Iterable[tuple[Frame, GateResult | None]]) 
                     _HEIGHT,
                 )
             canvas = np.asarray(cv2.resize(frame.picture, (stream.width, _HEIGHT)), np.uint8)
-            if sighting.landmarks is not None:
-                _draw_landmarks(canvas, sighting.landmarks, sighting.pointing)
+            if result.landmarks is not None:
+                _draw_landmarks(canvas, result.landmarks, result.pointing)
             captions = [(t, kind) for t, kind in captions if frame.t - t < _CAPTION_S]
-            captions += [(frame.t, gesture.kind) for gesture in sighting.gestures]
+            captions += [(frame.t, gesture.kind) for gesture in result.gestures]
             _caption(canvas, 0, f"{frame.t:.2f} s", _WHITE)
             for line, (_, kind) in enumerate(captions, 1):
                 _caption(canvas, line, kind, _YELLOW)

@@ -1,4 +1,4 @@
-"""What `facts.py` knows of English, and of the things that people say at a kiosk."""
+"""What `fact_finder.py` knows of English, and of the things that people say at a kiosk."""
 
 # Words that say nothing of what a question is about.
 EMPTY = frozenset(

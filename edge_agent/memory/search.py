@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
+import snowballstemmer
 
 from edge_agent.arrays import Array, Floats
 from edge_agent.memory.keyframes import Moment
@@ -47,7 +48,7 @@ def subject_of(question: str) -> str:
 
 def stems(text: str) -> set[str]:
     words = re.findall(r"\w+", _EMPTY.sub(" ", text.lower()))
-    return {re.sub(r"(?<=\w{3})(ing|ed|es|s|e)$", "", word) for word in words}
+    return set(snowballstemmer.stemmer("english").stemWords(words))
 
 
 def passages(caption: str) -> list[str]:

@@ -18,6 +18,7 @@ _OLDEST = 10  # capacities' worth of positions since a span was written
 
 class Kind(Enum):
     SYSTEM = auto()  # always stays
+    PERSONA = auto()  # stays until the cache is cleared
     SCENE = auto()  # frames and sound that drew no reply; the first to leave
     TURN = auto()  # a question or cue with its reply
 
@@ -33,6 +34,8 @@ Mark = tuple[_Span, int]
 
 
 class Context:
+    """One sequence of the decoder's cache, as spans that are evicted whole."""
+
     def __init__(self, decoder: KVSequence, capacity: int) -> None:
         self._decoder = decoder
         self.capacity = capacity
@@ -59,25 +62,31 @@ class Context:
         self._spans.append(_Span(kind, self._written))
 
     def promote(self) -> None:
-        """The newest span turned out to open a turn."""
+        """Make the newest span a turn, so that it is evicted late."""
         self._spans[-1].kind = Kind.TURN
 
     def extend(
         self, vectors: Floats, wanted: Sequence[int] = (-1,), branches: Sequence[Floats] = ()
     ) -> Output:
-        before, room = self._spans[-2:][0], len(vectors) + sum(map(len, branches))
-        if self.length + room > self.capacity:
-            self._evict(room + int(self.capacity * _FREED_AT_ONCE))
+        """Evaluate `vectors` as part of the newest span, and each branch as if it came next."""
+        self.make_room(len(vectors) + sum(map(len, branches)))
         output = self._decoder.evaluate(vectors, wanted, branches)
-        owed = self._owed if before in self._spans else 0
-        before.length += owed
-        self._spans[-1].length += len(vectors) - owed
+        self._spans[-2:][0].length += self._owed
+        self._spans[-1].length += len(vectors) - self._owed
         self._owed = 0
         self._written += len(vectors)
         return output
 
+    def make_room(self, positions: int) -> None:
+        """Evict old spans, if so many more positions would not fit."""
+        if self.length + positions > self.capacity:
+            before = self._spans[-2:][0]
+            self._evict(positions + int(self.capacity * _FREED_AT_ONCE))
+            self._owed *= before in self._spans
+
     def require_room(self, positions: int) -> None:
         """Refuse a turn that would not fit beside the system prompt and its own frames."""
+        positions += sum(span.length for span in self._spans if span.kind is Kind.PERSONA)
         if positions > self.capacity * _ONE_TURN_MAY_FILL:
             raise InputError(
                 f"the text and its reply need {positions} of the model's {self.capacity} "
@@ -106,11 +115,11 @@ class Context:
         self._decoder.share(other._decoder)
 
     def holds(self, mark: Mark) -> bool:
-        """Whether all that came before `mark` in its span is still in the cache."""
+        """Return True if all that came before `mark` in its span is still in the cache."""
         return mark[0] in self._spans and mark[0].length >= mark[1]
 
     def mark(self, back: int = 0) -> Mark:
-        """The place `back` positions before the end, which stays valid as the cache moves."""
+        """Return the place `back` positions before the end. It stays valid as the cache moves."""
         return self._spans[-1], self._spans[-1].length - back
 
     def rewind(self, mark: Mark) -> bool:
@@ -129,7 +138,7 @@ class Context:
         self._decoder.remove(sum(span.length for span in self._spans), self.length)
 
     def _evict(self, room: int) -> None:
-        while old := [span for span in self._spans[:-1] if span.kind is not Kind.SYSTEM]:
+        while old := [span for span in self._spans[:-1] if span.kind in (Kind.SCENE, Kind.TURN)]:
             if self._written - old[0].born > _OLDEST * self.capacity:
                 self._remove(old[0])
             elif self.length + room <= self.capacity:

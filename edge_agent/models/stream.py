@@ -25,6 +25,8 @@ def no_pause() -> None:
 
 @dataclass(frozen=True)
 class Head:
+    """A trained head, which fires when its last few scores add up to the threshold."""
+
     name: str  # of its score
     window: int  # how many scores are added up
     threshold: float
@@ -44,17 +46,18 @@ class Stream(Protocol):
         exact: bool = False,
         between: Pause = no_pause,
     ) -> Iterator[ModelOutput]:
-        """A `cue` frame belongs to the `react` that follows, and starts no reply by itself.
+        """Take in a frame, and give its scores.
 
-        A model with no trained head scores the `watches` in its place. Unless the frame is a cue,
-        it scores them apart from the conversation. `exact` reuses nothing of earlier frames.
+        A `cue` frame belongs to the `react` that follows, and starts no reply by itself. A model
+        with no trained head scores the `watches` in its place: apart from the conversation, unless
+        the frame is a cue. `exact` reuses nothing of earlier frames.
         """
 
     def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
         """Do ahead of time what a question or a reaction about this frame would wait for."""
 
     def hear(self, second: Floats) -> Iterator[ModelOutput]:
-        """One second of mono sound, which followed the last frame."""
+        """Take in one second of mono sound, which followed the last frame."""
 
     def ask(self, text: str) -> Iterator[ModelOutput]:
         """Start a reply to a visitor's words. No reply may be open."""
@@ -75,10 +78,13 @@ class Stream(Protocol):
         """Close the open reply, if any, where it is."""
 
     def unsay(self, said: str) -> None:
-        """Only `said` of the last reply was heard, so remember no more. No reply may be open."""
+        """Cut the last reply down to what was `said` aloud. No reply may be open."""
 
     def told(self, question: str, answer: str) -> None:
         """Remember a turn that was answered without the model. No reply may be open."""
+
+    def set_persona(self, text: str) -> None:
+        """Keep `text` in the conversation until `forget`, whatever else is evicted."""
 
     def forget(self, *, keep_scene: bool = False) -> None:
         """Forget the visitor. An event that is still going on draws no second reply.
@@ -87,4 +93,4 @@ class Stream(Protocol):
         """
 
     def reset(self) -> None:
-        """Be as new, for another source."""
+        """Return to the state of a new stream, for another source."""

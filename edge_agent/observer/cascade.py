@@ -36,14 +36,14 @@ class Cascade:
         self._sweep_s = self._interval_s / share if self._interval_s * self._rate_hz > 1 else 0
 
     def shown(self, t: float) -> None:
-        """The model was shown a frame out of turn, so the next is due a whole period later."""
+        """Note a frame that was shown out of turn, so that the next is due a period later."""
         self._steady.restart(t)
         self._looked_at, self._unseen_since = t, None
 
-    def wants(self, t: float, sighting: GateResult | None, *, awake: bool) -> bool:
-        """Whether the model should look at the frame of time `t`."""
-        if sighting is not None:
-            self._note(t, sighting)
+    def wants(self, t: float, result: GateResult | None, *, awake: bool) -> bool:
+        """Return True if the model should look at the frame of time `t`."""
+        if result is not None:
+            self._note(t, result)
         if not (awake or self._watching):
             return False
         called_at = self._stooped_at if self._sweep_s else self._moved_at
@@ -59,15 +59,15 @@ class Cascade:
             return True
         return False
 
-    def _note(self, t: float, sighting: GateResult) -> None:
-        if sighting.moving:
+    def _note(self, t: float, result: GateResult) -> None:
+        if result.moving:
             self._moved_at = t
             self._unseen_since = t if self._unseen_since is None else self._unseen_since
         if self._sweep_s and not self._for_falls:
             return
-        if sighting.moving and sighting.stooping:
+        if result.moving and result.stooping:
             self._stooped_at = t
-        if sighting.dropped:
+        if result.dropped:
             self._close_until = max(self._close_until, t + _AFTER_DROP_S)
-        if sighting.sank and self._sweep_s:
+        if result.sank and self._sweep_s:
             self._close_until = max(self._close_until, t + _AFTER_SINKING_S)

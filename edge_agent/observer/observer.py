@@ -1,17 +1,11 @@
 """Scores frames and finds alerts. An observer is told nothing of visits or of what is said."""
 
 from collections.abc import Callable, Iterable
-from typing import Protocol
 
 from edge_agent.agent.observation import Observation
 from edge_agent.messages import Frame, FrameScores, ModelOutput
 from edge_agent.models.stream import Pause, Stream, no_pause
 from edge_agent.observer.watches import WatchTrigger
-
-
-class Observer(Protocol):
-    def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
-        """`between` is called between the frame's stages, and may raise to give the frame up."""
 
 
 def _scores(seen: Iterable[ModelOutput], spoke: Callable[[ModelOutput], None]) -> FrameScores:

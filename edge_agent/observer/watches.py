@@ -24,7 +24,7 @@ def threshold_of(watch: Watch, calibrated: Mapping[str, float]) -> float:
 
 
 def watches_in_use(config: Config, *, gated: bool) -> dict[str, Watch]:
-    """The enabled watches. Without a gate the model must see waves too."""
+    """Return the enabled watches. Without a gate the model must see waves too."""
     watches = dict(config.watches)
     if not gated:
         greeting = config.prompts.greeting
@@ -45,6 +45,8 @@ class _State:
 
 
 class WatchTrigger:
+    """Applies each watch's threshold, hold and rest to a stream of scores."""
+
     def __init__(self, watches: Mapping[str, Watch], calibrated: Mapping[str, float]) -> None:
         self._states = {
             name: _State(watch, threshold_of(watch, calibrated)) for name, watch in watches.items()
@@ -57,7 +59,7 @@ class WatchTrigger:
         return any(state.since is not None for state in self._states.values())
 
     def in_doubt(self, t: float, scores: Mapping[str, float], drift: float) -> bool:
-        """Whether the error that `drift` can put into these scores could change what fires."""
+        """Return True if the error that `drift` puts into `scores` could change what fires."""
         doubt = min(1, drift / _FULL_DOUBT)
         return any(
             -doubt * _DOUBT_BELOW < scores[name] - state.threshold < doubt * _DOUBT_ABOVE

@@ -1,4 +1,4 @@
-"""Gives an event to the operator's own command."""
+"""Gives alerts, and any other chosen events, to the operator's `staff.command`."""
 
 import json
 import os
@@ -6,22 +6,44 @@ import signal
 import subprocess
 from contextlib import suppress
 
+from edge_agent.agent.alert import PROACTIVE
 from edge_agent.config.kiosk import StaffConfig
 from edge_agent.errors import AgentError, brief
 from edge_agent.messages import Event
 
+_STAMPS = ("source", "t", "at", "kiosk", "visit", "id")
+
 
 class StaffCommand:
+    """Starts the command once for each event, with the event on its standard input."""
+
+    name = "staff"
+
     def __init__(self, config: StaffConfig) -> None:
-        self._config = config
+        self._config, self._chosen = config, set(config.events)
         self._running: int | None = None
 
-    def wants(self, event: Event) -> bool:
-        names = {event["type"], event.get("task") if event["type"] == "reply" else None}
-        own_failure = event.get("part") == "staff"
-        return bool(self._config.command and names & {*self._config.events}) and not own_failure
+    def alert_line(self, alert: Event) -> Event | None:
+        """Return the `alert` event if that type is chosen, and otherwise a `reply` made from it."""
+        kind = alert["kind"]
+        if kind == PROACTIVE and PROACTIVE not in self._chosen:
+            return None
+        if "alert" in self._chosen:
+            return alert
+        task = PROACTIVE if kind == PROACTIVE else "anomaly"
+        if not self._chosen & {"reply", task}:
+            return None
+        line = {"type": "reply", **{key: alert[key] for key in _STAMPS if key in alert}}
+        line |= {"task": task, "text": alert["text"], "by": "script", "latency_ms": 0.0}
+        return line if kind == PROACTIVE else line | {"watch": kind}
 
-    def __call__(self, event: Event) -> None:
+    def wants(self, event: Event) -> bool:
+        task = event["task"] if event["type"] == "reply" else None
+        if task and "alert" in event:  # its alert's line stands for it, unless none was sent
+            return task == PROACTIVE and task not in self._chosen and "reply" in self._chosen
+        return bool({event["type"], task} & self._chosen) and event.get("part") != self.name
+
+    def send(self, event: Event) -> None:
         name, limit = self._config.command[0], self._config.timeout_s
         try:
             # What it prints is not kept: it may repeat a visitor's words.
@@ -42,7 +64,7 @@ class StaffCommand:
             try:
                 process.communicate(f"{json.dumps(event)}\n".encode(), limit)
             except subprocess.TimeoutExpired:
-                self.kill()
+                self.abort()
                 raise AgentError(
                     f"the staff command {name} was ended after {limit:g} s; "
                     "make it quicker, or raise staff.timeout_s"
@@ -54,7 +76,7 @@ class StaffCommand:
                 f"the staff command {name} ended with status {process.returncode}; try it by hand"
             )
 
-    def kill(self) -> None:
+    def abort(self) -> None:
         if group := self._running:
             with suppress(ProcessLookupError):
                 os.killpg(group, signal.SIGKILL)

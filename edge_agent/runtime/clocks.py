@@ -22,11 +22,13 @@ class VideoClock:
 
 
 class WallClock:
+    """Counts real seconds."""
+
     def __init__(self) -> None:
         self.restart()
 
     def restart(self, at: float | None = None) -> None:
-        """`at` is a reading of `time.monotonic`, which no change of the date can move."""
+        """Count from now, or from `at` by `time.monotonic`, which no change of the date moves."""
         self.start = time.monotonic() if at is None else at
 
     def now(self) -> float:

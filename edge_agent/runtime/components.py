@@ -1,13 +1,14 @@
-"""What an agent has besides its model: hearing, a voice, and the site's facts."""
+"""Loads what an agent has besides its model: hearing, a voice, and the site's facts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from edge_agent.agent.clauses import clauses
-from edge_agent.agent.reply_streamer import SCRIPT
+from edge_agent.agent.language import load_language
+from edge_agent.agent.reply import Responder
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
-from edge_agent.memory.facts import FactsResponder
+from edge_agent.memory.fact_finder import FactFinder
 from edge_agent.speech.output import Synthesiser
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.whisper import Transcriber
@@ -17,9 +18,13 @@ _PREPARED_FACTS = 20  # each costs a moment at start-up
 
 @dataclass(frozen=True)
 class Components:
+    """The optional parts of an agent."""
+
     recognise: Callable[[Floats], str] | None = None
     voice: Synthesiser | None = None
     facts: Callable[[str], str | None] | None = None
+    responders: Sequence[Responder] = ()  # these go before all but emergencies
+    calls_staff: bool = False  # a call for help is sent on to somebody
 
 
 def load_recogniser(config: Config, *, model_hears: bool) -> Transcriber | None:
@@ -31,13 +36,17 @@ def load_recogniser(config: Config, *, model_hears: bool) -> Transcriber | None:
 def load_voice(config: Config) -> Piper | None:
     if not config.voice.enabled:
         return None
-    fixed = [config.prompts.greeting_opening, config.prompts.goodbye_opening, *SCRIPT.values()]
-    fixed += [watch.say for watch in config.watches.values() if watch.enabled]
+    prompts, staff = config.prompts, config.staff
+    fixed = [prompts.greeting_opening, prompts.goodbye_opening]
+    fixed += load_language(config.hearing.language).phrases.values()
+    fixed += [watch.say or watch.opening for watch in config.watches.values() if watch.enabled]
+    fixed += [staff.say_unreached]
+    fixed += [staff.say_calling, staff.say_told] if staff.command or staff.webhook else []
     fixed += [config.site.unknown] if config.site.facts else []
     phrases = [clause.strip() for text in fixed for clause in clauses(text)]
     phrases += [next(clauses(fact)).strip() for fact in config.site.facts[:_PREPARED_FACTS]]
     return Piper(config.voice, phrases)
 
 
-def load_facts(config: Config) -> FactsResponder | None:
-    return FactsResponder(config.site) if config.site.facts else None
+def load_facts(config: Config) -> FactFinder | None:
+    return FactFinder(config.site) if config.site.facts else None

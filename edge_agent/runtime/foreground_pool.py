@@ -1,5 +1,6 @@
 """A thread for work that a visitor is waiting for."""
 
+import time
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
@@ -9,15 +10,21 @@ _Result = TypeVar("_Result")
 
 
 class ForegroundPool(ThreadPoolExecutor):
-    """Says whether it has work, so that the model's background frames can stand back."""
+    """A pool of one thread that says when it has work, so that background frames stand back."""
 
     def __init__(self, name: str) -> None:
         super().__init__(1, name)
         self._newest: Future[Any] | None = None
+        self._began: float | None = None
 
     @property
     def busy(self) -> bool:
         return self._newest is not None and not self._newest.done()
+
+    @property
+    def busy_s(self) -> float:
+        """For how many seconds the present job has been running."""
+        return 0.0 if (began := self._began) is None else time.monotonic() - began
 
     def submit(
         self,
@@ -26,5 +33,12 @@ class ForegroundPool(ThreadPoolExecutor):
         *given: _Arguments.args,
         **named: _Arguments.kwargs,
     ) -> Future[_Result]:
-        self._newest = future = super().submit(work, *given, **named)
+        def timed() -> _Result:
+            self._began = time.monotonic()
+            try:
+                return work(*given, **named)
+            finally:
+                self._began = None
+
+        self._newest = future = super().submit(timed)
         return future

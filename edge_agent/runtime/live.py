@@ -15,7 +15,7 @@ from edge_agent.agent.events import Events
 from edge_agent.agent.requests import Result
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
-from edge_agent.errors import AgentError
+from edge_agent.errors import describe_fault
 from edge_agent.gate.gate import Gate
 from edge_agent.messages import Frame, GateResult
 from edge_agent.models.load import Model
@@ -25,7 +25,6 @@ from edge_agent.runtime.pipeline import Pipeline, Setup
 from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import ThreadWorker
 from edge_agent.speech.echo import Canceller
-from edge_agent.speech.output import SpeechOutput
 from edge_agent.speech.playout import Speaker
 from edge_agent.speech.turn_detector import TurnDetector
 from edge_agent.worker_thread import WorkerThread
@@ -35,6 +34,8 @@ _PATIENCE_S = 0.1
 
 
 class LiveRuntime:
+    """Runs the agent in real time, on frames and sound that any thread may bring."""
+
     def __init__(
         self,
         model: Model,
@@ -49,7 +50,8 @@ class LiveRuntime:
         resilient: bool = False,
     ) -> None:
         """When `resilient`, a part that fails is reported and tried again."""
-        self._clock, self._stats, self._events, self._gate = clock, stats, events, gate
+        setup = Setup(model, components, config, events, stats, clock, gate is not None, speaker)
+        self._clock, self._stats, self._fault, self._gate = clock, stats, setup.fault, gate
         self._inbox: queue.Queue[Callable[[], None]] = queue.Queue(_INBOX)
         self._closed, self._resilient = False, resilient
         self._counted = 0  # of the worker's drops
@@ -57,26 +59,18 @@ class LiveRuntime:
         self._recognise = components.recognise
         self._canceller = Canceller() if config.hearing.echo_cancellation else None
         self._turn_detector = None
-        if config.hearing.enabled and (components.recognise or model.stream.hears):
-            self._turn_detector = TurnDetector(
-                config.hearing, components.recognise and self._words, self._recognising
-            )
-        mouth = None
-        if components.voice is not None and speaker is not None:
-            fault = partial(self._fault, "voice")
-            mouth = SpeechOutput(
-                components.voice, speaker, self._voicing, self.post, fault, stats.stages
-            )
-        setup = Setup(model, components, config, events, stats, gated=gate is not None)
+        if setup.hears:
+            transcribe = components.recognise and self._words
+            self._turn_detector = TurnDetector(config.hearing, transcribe, self._recognising)
         self.worker = ThreadWorker(
-            *setup.for_worker(),
+            setup.model_server,
             clock,
             self._deliver,
             newest=lambda: self.agent.frames.newest,
             others_busy=lambda: self._voicing.busy or self._recognising.busy,
             resilient=resilient,
         )
-        self._pipeline = Pipeline(setup, self.worker.submit, clock, mouth, live=True)
+        self._pipeline = Pipeline(setup, self.worker.submit, self._voicing, self.post, live=True)
         self.agent: Agent = self._pipeline.agent
         self.cascade = self._pipeline.cascade
         self._looking = WorkerThread("gate", 1, self.fail)
@@ -84,25 +78,27 @@ class LiveRuntime:
         self.seen: tuple[Frame, GateResult | None] | None = None  # the last that reached the agent
 
     def see(self, frame: Frame) -> None:
-        """Any thread may call this, and the four that follow."""
+        """Queue a frame for the gate. Any thread may call this, and the four that follow."""
         self._stats.dropped_by_gate += self._looking.add(partial(self._look, frame))
 
     def hear(self, t: float, near: Floats, far: Floats | None = None) -> None:
-        """`near` ends at `t`. `far` is what the loudspeaker played meanwhile, if it can echo."""
+        """Queue microphone samples that end at `t`, with what the loudspeaker played meanwhile."""
         if len(near):
             self._hearing.add(partial(self._listen, t, near, far))
 
     def say(self, text: str) -> None:
+        """Queue a typed turn."""
         self.post(lambda: self.agent.on_text(self._clock.now(), text))
 
     def post(self, work: Callable[[], None]) -> None:
+        """Have `work` called on the agent's thread."""
         while not self._closed:
             with suppress(queue.Full):
                 return self._inbox.put(work, timeout=_PATIENCE_S)
         return None
 
     def fail(self, error: Exception) -> None:
-        """Have `step` raise this."""
+        """Have `step` raise `error`."""
         self._deliver(error)
 
     @property
@@ -112,13 +108,24 @@ class LiveRuntime:
 
     @property
     def quiet(self) -> bool:
-        """Whether all that was given to the gate, the ear and the model has been dealt with."""
+        """Whether all that was given to the gate, hearing and the model has been dealt with."""
         idle = self._looking.idle and self._hearing.idle and self.worker.idle
         return idle and self._inbox.empty()
 
     @property
     def idle(self) -> bool:
-        return self.quiet and self.agent.said is None
+        """Whether it is quiet, and has nothing left to say."""
+        return self.quiet and not self.agent.busy
+
+    @property
+    def busy_s(self) -> dict[str, float]:
+        """For how many seconds each worker has been in its present call."""
+        began = self.worker.busy_since
+        return {
+            "model": 0.0 if began is None else self._clock.now() - began,
+            "hearing": max(self._hearing.busy_s, self._recognising.busy_s),
+            "voice": self._voicing.busy_s,
+        }
 
     def step(self, until: float = float("inf")) -> None:
         """Do one thing that is waiting or due, or return after a moment."""
@@ -135,11 +142,11 @@ class LiveRuntime:
         self._counted = dropped
 
     def close(self, timeout: float | None = None) -> bool:
-        """Whether every thread has ended. One that is inside a library cannot be made to."""
+        """Stop, and return True if every thread has ended. One inside a library may not."""
         self._closed = True
         self.agent.hush()
         self.worker.close()
-        ended = [lane.close(timeout) for lane in (self._looking, self._hearing)]
+        ended = [thread.close(timeout) for thread in (self._looking, self._hearing)]
         for pool in (self._voicing, self._recognising):
             pool.shutdown(wait=timeout is None, cancel_futures=True)
         return self.worker.join(timeout) and all(ended)
@@ -158,21 +165,18 @@ class LiveRuntime:
         if self._canceller is not None and far is not None:
             near = self._canceller(near, far)
         if self._turn_detector is not None:
-            self.post(partial(self.agent.on_sound, t, near))
+            self.post(partial(self._pipeline.on_sound, t, near))
             for speech in self._turn_detector.take(t, near, self.agent.listening):
                 self.post(partial(self.agent.on_speech, speech))
 
     def _words(self, samples: Floats) -> str:
         try:
             return self._recognise(samples) if self._recognise else ""
-        except AgentError as error:
+        except Exception as error:
             if not self._resilient:
                 raise
-            self.post(partial(self._fault, "hearing", str(error)))
+            self.post(partial(self._fault, "hearing", describe_fault(error)))
             return ""
-
-    def _fault(self, part: str, message: str) -> None:
-        self._events("fault", self._clock.now(), part=part, message=message)
 
     def _deliver(self, result: Result | Exception) -> None:
         def take() -> None:

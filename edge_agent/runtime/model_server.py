@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 
 from edge_agent.agent.clock import Clock
+from edge_agent.agent.observation import Observer
 from edge_agent.agent.requests import (
     AddAudio,
     AddFrame,
@@ -15,16 +16,19 @@ from edge_agent.agent.requests import (
     Observe,
     Prepare,
     React,
+    RecallFrames,
     Refused,
     Request,
     Result,
+    SetPersona,
     Stop,
     TruncateReply,
 )
 from edge_agent.errors import InputError
+from edge_agent.memory.frame_recall import FrameRecall
 from edge_agent.messages import ModelOutput, ReplyEnded, Token
 from edge_agent.models.stream import Pause, Stream, no_pause
-from edge_agent.observer.observer import HeadObserver, Observer, WatchObserver
+from edge_agent.observer.observer import HeadObserver, WatchObserver
 from edge_agent.observer.watches import WatchTrigger
 
 
@@ -33,10 +37,12 @@ class ModelServer:
         self,
         stream: Stream,
         trigger: WatchTrigger,
+        recall: FrameRecall,
         clock: Clock,
         deliver: Callable[[Result], None],
     ) -> None:
         self._stream, self._clock, self._deliver = stream, clock, deliver
+        self._recall = recall
         self._observer: Observer = (
             HeadObserver(stream, self._spoke) if stream.own_head else WatchObserver(stream, trigger)
         )
@@ -44,7 +50,7 @@ class ModelServer:
         self._observing: Request | None = None
 
     def serve(self, request: Request, between: Pause = no_pause) -> Request | None:
-        """Return what is left of `request`: a Write is served a token at a time.
+        """Serve `request`, and return what is left of it: a Generate goes a token at a time.
 
         A background frame calls `between` between its stages, which may serve other requests.
         """
@@ -66,12 +72,19 @@ class ModelServer:
         match work:
             case Observe(frame):
                 self._observing = request
+                self._recall.note(frame.t, frame.picture)
                 found = self._observer.observe(frame, between)
                 self._deliver(Result(found, request, self._clock.measured()))
             case Prepare(frame):
                 stream.prepare(frame.picture, between)
             case AddFrame(frame):
+                self._recall.note(frame.t, frame.picture)
                 self._pass_on(stream.see(frame.picture, cue=True), request)
+            case RecallFrames(around):
+                for moment in self._recall.recall(around):
+                    self._pass_on(stream.see(moment.decode(), cue=True, exact=True), request)
+            case SetPersona(text):
+                stream.set_persona(text)
             case AddAudio(second):
                 self._pass_on(stream.hear(second), request)
             case Ask(text):
@@ -85,6 +98,7 @@ class ModelServer:
             case Generate(characters):
                 return self._write(request, characters)
             case ClearContext(keep_scene):
+                self._recall.clear()
                 stream.forget(keep_scene=keep_scene)
         return None
 
@@ -102,6 +116,6 @@ class ModelServer:
             self._deliver(Result(what, request, self._clock.measured()))
 
     def _spoke(self, what: ModelOutput) -> None:
-        """A frame's words belong to the reply that is open now, which may be newer than it is."""
+        """Deliver a frame's words as part of the open reply, which may be newer than the frame."""
         assert self._observing is not None
         self._pass_on([what], replace(self._observing, epoch=self._epoch))

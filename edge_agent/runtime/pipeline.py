@@ -1,85 +1,106 @@
-"""Wires the agent to the cascade and a model's worker, in the same way for every runtime."""
+"""Wires the agent to its cascade, hearing, voice and model, in the same way for every runtime."""
 
 from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
-from edge_agent.agent.agent import Agent
+from edge_agent.agent.agent import Mode
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.events import Events
 from edge_agent.agent.observation import Observation
 from edge_agent.agent.requests import AddFrame, Observe, Request, Result
+from edge_agent.arrays import Floats
 from edge_agent.config import Config
 from edge_agent.memory.frame_recall import FrameRecall
 from edge_agent.messages import Frame, GateResult
 from edge_agent.models.load import Model
+from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.observer.cascade import Cascade
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
+from edge_agent.runtime.builder import build_agent
 from edge_agent.runtime.components import Components
+from edge_agent.runtime.framing import Framing
+from edge_agent.runtime.model_server import ModelServer
 from edge_agent.runtime.stats import RunStats
+from edge_agent.speech.blocks import Blocks
 from edge_agent.speech.output import SpeechOutput
+from edge_agent.speech.playout import Speaker
 
 
 @dataclass(frozen=True)
 class Setup:
-    """What a run is made of, whatever its clock."""
+    """The parts of a run, whatever its clock and threads."""
 
     model: Model
     components: Components
     config: Config
     events: Events
     stats: RunStats
+    clock: Clock
     gated: bool
+    speaker: Speaker | None
 
-    def for_worker(self) -> tuple[FrameRecall, WatchTrigger]:
-        """The parts that belong to the model's thread."""
-        watches = watches_in_use(self.config, gated=self.gated)
-        stream = FrameRecall(self.model.stream, self.config.memory)
-        return stream, WatchTrigger(watches, self.model.thresholds)
+    @property
+    def hears(self) -> bool:
+        """Whether sound is of any use, to the transcriber or to the model."""
+        listener = self.model.stream.hears or self.components.recognise is not None
+        return self.config.hearing.enabled and listener
+
+    def fault(self, part: str, message: str) -> None:
+        self.events("fault", self.clock.now(), part=part, message=message)
+
+    def model_server(self, deliver: Callable[[Result], None]) -> ModelServer:
+        """Build the part that runs on the model's thread."""
+        stream, watches = self.model.stream, watches_in_use(self.config, gated=self.gated)
+        trigger = WatchTrigger(watches, self.model.thresholds)
+        recall = FrameRecall(stream, self.config.memory)
+        return ModelServer(stream, trigger, recall, self.clock, deliver)
 
 
 class Pipeline:
-    """Everything here runs on the agent's thread."""
+    """Takes input for the agent. Everything here runs on the agent's thread."""
 
     def __init__(
         self,
         setup: Setup,
         submit: Callable[[Request], None],
-        clock: Clock,
-        mouth: SpeechOutput | None,
+        voicing: Executor,
+        post: Callable[[Callable[[], None]], None],
         *,
         live: bool,
     ) -> None:
-        """When `live`, the agent hides the model's delays: it starts early, and speaks openers."""
-        config, model = setup.config, setup.model
+        """Sound is made by `voicing`, which returns to this thread through `post`."""
+        config, stream, components = setup.config, setup.model.stream, setup.components
         self._submit, self._stats = submit, setup.stats
-        self._one_stream = model.stream.own_head is not None
+        self._has_head = stream.own_head is not None
+        self._seconds = Blocks(SAMPLE_RATE) if stream.hears else None
+        self._framing = Framing(config.gate, crops=stream.crops)
         # A trained head expects a frame a second, so it is swept only on its fast path.
         self.cascade = Cascade(
             watches_in_use(config, gated=setup.gated),
             config.agent.frame_rate_hz,
-            sweeps=not self._one_stream or bool(config.model.reuse_patches),
+            sweeps=not self._has_head or bool(config.model.reuse_patches),
         )
-        self.agent = Agent(
-            config,
-            self._send,
-            clock,
-            setup.events,
-            gated=setup.gated,
-            mouth=mouth,
-            facts=setup.components.facts,
-            hears=model.stream.hears,
-            crops=model.stream.crops,
-            live=live,
+        voice = None
+        if components.voice is not None and setup.speaker is not None:
+            fault, stages = partial(setup.fault, "voice"), setup.stats.stages
+            voice = SpeechOutput(components.voice, setup.speaker, voicing, post, fault, stages)
+        mode = Mode(setup.gated, live, stream.hears, takes_prompts=not self._has_head)
+        self.agent = build_agent(
+            config, components, self._send, setup.clock, setup.events, mode, voice
         )
 
-    def on_frame(self, frame: Frame, sighting: GateResult | None) -> None:
-        agent = self.agent
-        agent.on_frame(frame, sighting)
-        # A head that fired during a goodbye would cut it short, and it has no alerts to lose.
-        heeded = not (self._one_stream and agent.leaving)
-        wanted = self.cascade.wants(frame.t, sighting, awake=agent.awake)
-        if wanted and heeded and (shown := agent.frames.newest) is not None:
+    def on_frame(self, frame: Frame, result: GateResult | None) -> None:
+        shown, whole = self._framing(frame, result)
+        self.agent.on_frame(shown, whole, result)
+        if self.cascade.wants(frame.t, result, awake=self.agent.awake):
             self._submit(Request(Observe(shown), frame.t, epoch=0))
+
+    def on_sound(self, t: float, samples: Floats) -> None:
+        """Take `samples` that end at `t`."""
+        for second in self._seconds(samples) if self._seconds is not None else ():
+            self.agent.on_audio(t, second)
 
     def on_result(self, result: Result) -> None:
         self._stats.note_token(result)
@@ -89,6 +110,6 @@ class Pipeline:
 
     def _send(self, request: Request) -> None:
         # Watches are not asked of such a frame, so only a head has seen it.
-        if self._one_stream and isinstance(request.work, AddFrame):
+        if self._has_head and isinstance(request.work, AddFrame):
             self.cascade.shown(max(request.t, self.agent.frames.newest_t))
         self._submit(request)

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +17,7 @@ from edge_agent.gate.gate import Gate
 from edge_agent.messages import Attention, Frame, GateResult, Sink
 from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
+from edge_agent.responders.scripted import ScriptedResponder
 from edge_agent.runtime.clocks import VideoClock, WallClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
@@ -25,8 +26,7 @@ from edge_agent.runtime.stats import RunStats
 from edge_agent.runtime.workers import InlineWorker
 from edge_agent.sources import player
 from edge_agent.sources.source import BadSource, Source, Track
-from edge_agent.speech.output import SpeechOutput
-from edge_agent.speech.playout import Speaker, recording_to
+from edge_agent.speech.playout import recording_to
 from edge_agent.speech.turn_detector import InlineExecutor, TurnDetector
 from edge_agent.timing import SLACK_S
 
@@ -42,42 +42,25 @@ Said = tuple[float, str] | tuple[float, str, str]
 class _Run(Setup):
     source: Source
     gate: Gate | None
-    speaker: Speaker | None
-    typed: deque[Said]
+    typed: deque[tuple[float, str]]
     history: Sequence[tuple[str, str]] | None
-
-    @property
-    def hears(self) -> bool:
-        return self.config.hearing.enabled and bool(
-            self.model.stream.hears or self.components.recognise
-        )
 
 
 class ReplayRuntime:
-    """Video time: one thread, and a clock that waits for it."""
+    """Runs the agent in video time: on one thread, with a clock that waits for it."""
 
     def __init__(self, run: _Run, clock: VideoClock) -> None:
         self._run, self._clock = run, clock
-        components = run.components
-        self._worker = InlineWorker(*run.for_worker(), clock)
-        self._turn_detector: TurnDetector | None = (
-            None  # made for the first sound, since most clips have none
-        )
+        self._worker = InlineWorker(run.model_server, clock)
+        self._turn_detector: TurnDetector | None = None  # most clips have no sound to need one
         self._heard_until = 0.0
-        mouth = None
-        if components.voice is not None and run.speaker is not None:
-            mouth = SpeechOutput(
-                components.voice,
-                run.speaker,
-                InlineExecutor(),
-                lambda work: work(),
-                lambda message: run.events("fault", clock.now(), part="voice", message=message),
-                run.stats.stages,
-            )
-        self._pipeline = Pipeline(run, self._worker.submit, clock, mouth, live=False)
+        self._pipeline = Pipeline(
+            run, self._worker.submit, InlineExecutor(), lambda work: work(), live=False
+        )
         self._agent = self._pipeline.agent
 
     def play(self) -> BadSource | None:
+        """Play to the end of the source and of every reply. Return the error if it broke off."""
         run, agent = self._run, self._agent
         track = Track(run.source.sound(SAMPLE_RATE) if run.hears else iter(()), SAMPLE_RATE)
         broken, t, period = None, 0.0, 0.0
@@ -103,7 +86,7 @@ class ReplayRuntime:
 
     def _hear(self, t: float, samples: Floats) -> None:
         if len(samples):
-            self._agent.on_sound(t, samples)
+            self._pipeline.on_sound(t, samples)
             self._turn_detector = self._turn_detector or TurnDetector(
                 self._run.config.hearing, self._run.components.recognise, InlineExecutor()
             )
@@ -126,10 +109,12 @@ class ReplayRuntime:
 
     def _run_to(self, t: float) -> None:
         while True:
-            deadline = min(t, self._agent.due)
+            # Past the source's end only replies are waited for, and not the visit's end.
+            due = self._agent.due if t < _FOR_EVER or self._agent.busy else _FOR_EVER
+            deadline = min(t, due)
             if (result := self._worker.next_result(deadline)) is not None:
                 self._pipeline.on_result(result)
-            elif self._agent.due <= self._clock.now():
+            elif due <= self._clock.now():
                 self._agent.tick()
             elif deadline == t:
                 return
@@ -184,13 +169,15 @@ def replay(
     tape: Path | None = None,
     history: Sequence[tuple[str, str]] | None = None,
 ) -> None:
-    """From a fresh state, or awake with a `history` of questions and answers.
+    """Play `source` from a fresh state, or awake with a `history` of questions and answers.
 
-    The components's voice is recorded to `tape`. A source that breaks off raises BadSource once its
+    The components' voice is recorded to `tape`. A source that breaks off raises BadSource once its
     replies are done.
     """
     events, components = Events(source.name, stats.before(sink)), components or Components()
-    said = deque(sorted(typed, key=lambda said: said[0]))
+    said = deque(sorted((each[:2] for each in typed), key=lambda each: each[0]))
+    if answers := {each[1]: each[2] for each in typed if len(each) == 3}:
+        components = replace(components, responders=[ScriptedResponder(answers)])
     clock = WallClock() if realtime else VideoClock()
     model.stream.reset()
     with ExitStack() as stack:
@@ -200,7 +187,18 @@ def replay(
             speaker = stack.enter_context(recording_to(tape, components.voice.rate, clock.now))
         events.start(0.0, **model.about)
         run = _Run(
-            model, components, config, events, stats, gated, source, gate, speaker, said, history
+            model,
+            components,
+            config,
+            events,
+            stats,
+            clock,
+            gated,
+            speaker,
+            source,
+            gate,
+            said,
+            history,
         )
         if isinstance(clock, WallClock):
             broken = _in_real_time(run, clock)
@@ -213,7 +211,7 @@ def replay(
 def watch_gestures(
     source: Source, config: Config, sink: Sink, stats: RunStats
 ) -> Iterator[tuple[Frame, GateResult | None]]:
-    """The gate alone, with every detector on. Yields each frame with what was made of it."""
+    """Run the gate alone, with every detector on. Yield each frame with its result."""
     events = Events(source.name, sink)
     with closing(Gate(config.gate, stats.stages)) as gate:
         events.start()

@@ -24,6 +24,7 @@ from edge_agent.agent.requests import (
     Observe,
     Prepare,
     React,
+    RecallFrames,
     Request,
     Stop,
 )
@@ -43,7 +44,7 @@ class Verdict(Enum):
 
 
 class Scheduler:
-    """At most one frame of each kind waits, so the model is never behind."""
+    """Queues the model's requests. At most one frame of each kind waits, so it is never behind."""
 
     def __init__(self) -> None:
         self.dropped = 0  # frames and seconds of sound that the model was too late for
@@ -91,7 +92,7 @@ class Scheduler:
             frames = [old for old in waiting if isinstance(old.work, AddFrame)]
             self._drop(frames[:-1])
             self._spare = frames[-1] if frames else None
-            replies = Ask | React | Generate | Stop
+            replies = Ask | React | RecallFrames | Generate | Stop
             kept = (old for old in self._conversation if not isinstance(old.work, replies))
             self._conversation = deque(kept)
 
@@ -111,7 +112,7 @@ class Scheduler:
         request = self._conversation.popleft()
         work = request.work
         self._let_in += isinstance(work, AddFrame | Ask | React) and self._overdue(now)
-        if work == ClearContext():
+        if work == ClearContext() or isinstance(work, RecallFrames):
             self._encoded = None
         elif isinstance(work, AddFrame):
             if self._encoded is not None and self._encoded.t >= work.since:
@@ -121,7 +122,7 @@ class Scheduler:
         return request
 
     def take(self, now: float, *, busy: bool) -> Request | None:
-        """The next request to begin. `busy` says that other threads need the processor."""
+        """Return the next request to begin. `busy` says that other threads need the processor."""
         if not (self._watch and self._watches_go_first(now)):
             if self._conversation:
                 return self._next_in_conversation(now)
@@ -134,7 +135,7 @@ class Scheduler:
         return watch
 
     def between(self, frame: Request, now: float, *, busy: bool, served: bool) -> Request | Verdict:
-        """What comes before the next stage of `frame`.
+        """Return what comes before the next stage of `frame`.
 
         `served` says that the conversation has had as long as the last stage took.
         """
@@ -145,7 +146,8 @@ class Scheduler:
         if not self._conversation:
             return Verdict.WAIT if busy and not pressing else Verdict.GO_ON
         work = self._conversation[0].work
-        if isinstance(work, AddFrame) or work == ClearContext():  # these need the encoder
+        # These need the encoder.
+        if isinstance(work, AddFrame | RecallFrames) or work == ClearContext():
             wanted = isinstance(work, AddFrame) and self._is_for(work, frame.work.frame)
             return Verdict.GO_ON if wanted or pressing else Verdict.GIVE_UP
         if early and isinstance(work, Ask | React):  # this is the frame that they are about
@@ -153,17 +155,17 @@ class Scheduler:
         return self._next_in_conversation(now)
 
     def _is_for(self, show: AddFrame, begun: Frame) -> bool:
-        """Whether finishing the frame that is `begun` is the quickest way to serve `show`."""
+        """Return True if finishing the `begun` frame is the quickest way to serve `show`."""
         ready = self._encoded is not None and self._encoded.t >= show.since
         return not ready and (begun is show.frame or begun.t >= show.since)
 
     def put_back(self, rest: Request) -> None:
-        """Queue what is left of a Write, unless its reply has been given up meanwhile."""
+        """Queue what is left of a Generate, unless its reply has been given up meanwhile."""
         if rest.epoch == self._epoch:
             self._conversation.appendleft(rest)
 
     def finished(self, frame: Request, now: float, *, given_up: bool) -> None:
-        """A frame for the watches that was given up is still owed, and is begun again."""
+        """Note that a request is over. A watches' frame that was given up is queued again."""
         if isinstance(frame.work, Observe | Prepare) and not given_up:
             self._encoded = frame.work.frame
         if not isinstance(frame.work, Observe):

@@ -1,4 +1,4 @@
-"""What a run cost."""
+"""Collects a run's stage times and dropped frames."""
 
 from dataclasses import dataclass, field
 
@@ -20,7 +20,7 @@ class RunStats:
         return {"gate": self.dropped_by_gate, "model": self.dropped_by_model}
 
     def before(self, sink: Sink) -> Sink:
-        """`sink`, with the times in each event noted on the way."""
+        """Return a sink that notes the times in each event, and passes it on to `sink`."""
 
         def note(event: Event) -> None:
             for stage, ms in event.get("ms", {}).items():

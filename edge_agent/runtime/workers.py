@@ -10,19 +10,14 @@ from functools import partial
 from edge_agent.agent.clock import Clock
 from edge_agent.agent.requests import (
     AddFrame,
-    Ask,
     Failed,
     Observe,
     Prepare,
-    React,
-    Refused,
     Request,
     Result,
 )
 from edge_agent.errors import AgentError, brief
 from edge_agent.messages import Frame
-from edge_agent.models.stream import Stream
-from edge_agent.observer.watches import WatchTrigger
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.model_server import ModelServer
 from edge_agent.runtime.scheduler import Scheduler, Verdict
@@ -32,20 +27,23 @@ _MOST_FAILURES = 9  # with no frame seen in between; only a restart can help the
 _RECHECK_S = 0.01  # while a frame stands back; other threads do not say when they are done
 
 
-class InlineWorker:
-    """Video time: the clock waits for the model, so all is served in order, and none dropped."""
+_MakeServer = Callable[[Callable[[Result], None]], ModelServer]
 
-    def __init__(self, stream: Stream, trigger: WatchTrigger, clock: VideoClock) -> None:
+
+class InlineWorker:
+    """Serves requests in video time: the clock waits, so all go in order and none is dropped."""
+
+    def __init__(self, make_server: _MakeServer, clock: VideoClock) -> None:
         self._clock = clock
         self._requests: deque[Request] = deque()
         self._results: deque[Result] = deque()
-        self._server = ModelServer(stream, trigger, clock, self._results.append)
+        self._server = make_server(self._results.append)
 
     def submit(self, request: Request) -> None:
         self._requests.append(request)
 
     def next_result(self, deadline: float) -> Result | None:
-        """None once all is served, and the clock is then moved on to `deadline`."""
+        """Return the next result. Once all is served, move the clock to `deadline` instead."""
         while self._requests and not self._results:
             if rest := self._server.serve(self._requests.popleft()):
                 self._requests.appendleft(rest)
@@ -61,12 +59,11 @@ class _GivenUp(Exception):
 
 
 class ThreadWorker:
-    """Real time: requests are served in the scheduler's order, on one thread."""
+    """Serves requests in real time, on one thread and in the scheduler's order."""
 
     def __init__(
         self,
-        stream: Stream,
-        trigger: WatchTrigger,
+        make_server: _MakeServer,
         clock: Clock,
         deliver: Callable[[Result | Exception], None],
         *,
@@ -80,7 +77,7 @@ class ThreadWorker:
         """
         self.failures = 0  # since a frame was last seen
         self.busy_since: float | None = None  # when the present call began
-        self._server, self._scheduler = ModelServer(stream, trigger, clock, deliver), Scheduler()
+        self._server, self._scheduler = make_server(deliver), Scheduler()
         self._clock, self._deliver = clock, deliver
         self._newest, self._others_busy, self._resilient = newest, others_busy, resilient
         self._changed = threading.Condition()
@@ -115,8 +112,7 @@ class ThreadWorker:
         return None
 
     def _freshened(self, request: Request) -> Request:
-        frame = self._newest()
-        if isinstance(request.work, Observe) and frame is not None and frame.t > request.t:
+        if isinstance(request.work, Observe) and (frame := self._newest()) and frame.t > request.t:
             return replace(request, work=Observe(frame), t=frame.t)
         return request
 
@@ -156,7 +152,7 @@ class ThreadWorker:
                 raise _GivenUp
 
     def _serve(self, request: Request) -> None:
-        for attempt in range(1, _TRIES + 1):
+        for _ in range(_TRIES):
             try:
                 rest = self._server.serve(request, partial(self._between, request))
             except (AgentError, MemoryError) as error:
@@ -164,11 +160,11 @@ class ThreadWorker:
                 if not self._resilient or self.failures >= _MOST_FAILURES:
                     raise
                 self._server.forget()  # there is no knowing how far the call came
-                lost = attempt == _TRIES and isinstance(request.work, Ask | React)
-                what = (Refused if lost else Failed)(brief(error, 400))
-                self._deliver(Result(what, request, self._clock.measured()))
-                time.sleep(_RETRY_S * attempt)
-                continue
+                self._deliver(Result(Failed(brief(error, 400)), request, self._clock.measured()))
+                time.sleep(_RETRY_S * min(self.failures, _TRIES))
+                if isinstance(request.work, Observe):
+                    continue
+                return  # the agent rebuilds the conversation from the visit, and asks again
             if isinstance(request.work, Observe | Prepare | AddFrame):
                 self.failures = 0
             if rest is not None:
@@ -177,7 +173,7 @@ class ThreadWorker:
             return
 
     def close(self) -> None:
-        """A stage that is under way cannot be ended; `join` waits for it."""
+        """Ask the thread to end. A stage that is under way runs on, and `join` waits for it."""
         with self._changed:
             self._closed = True
             self._changed.notify()

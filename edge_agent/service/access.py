@@ -1,12 +1,12 @@
-"""Who may use the page. A browser will send requests to loopback for any site that it shows."""
+"""Decides who may use the page. A browser sends requests to loopback for any site it shows."""
 
 import hmac
 import os
 import secrets
 from collections.abc import Callable
 from contextlib import suppress
-from email.message import Message
-from urllib.parse import parse_qs, urlsplit
+
+from starlette.requests import Request
 
 from edge_agent.config.kiosk import PageConfig
 from edge_agent.files import cache_dir, new_file
@@ -15,13 +15,15 @@ TOKEN_FILE = "operator-token"
 
 
 class Refusal(Exception):
+    """An HTTP status, and a message with the cause and the remedy."""
+
     def __init__(self, status: int, message: str) -> None:
         super().__init__(message)
         self.status = status
 
 
 def operator_token(config: PageConfig) -> str:
-    """The configured one, or else one that is made once and kept where only this user can read."""
+    """Return the configured token, or one that is made once and kept for this user alone."""
     path = cache_dir() / TOKEN_FILE
     with suppress(OSError, ValueError):
         if len(kept := config.operator_token or path.read_text().strip()) >= 16:
@@ -39,9 +41,10 @@ class Access:
         self._config = config
         self.operator_token = operator_token(config)
 
-    def check(self, headers: Message, target: str, *, operator: bool, public: bool) -> None:
-        """What is `public` is the same on every kiosk, and needs no token."""
-        config, host = self._config, headers.get("Host", "")
+    def check(self, request: Request, *, operator: bool, public: bool) -> None:
+        """Raise a Refusal unless `request` is allowed. What is `public` needs no token."""
+        config, headers = self._config, request.headers
+        host = headers.get("Host", "")
         name = host.rpartition(":")[0] if ":" in host.rpartition("]")[2] else host
         own = name.strip("[]").lower() in ("localhost", "127.0.0.1", "::1", config.host)
         if config.on_loopback and not own:
@@ -52,7 +55,7 @@ class Access:
         embedded &= headers.get("Sec-Fetch-Dest") != "document"
         if embedded or origin not in (None, f"http://{host}", f"https://{host}"):
             raise Refusal(403, "other sites may not use the kiosk; open its own page")
-        given = parse_qs(urlsplit(target).query).get("token", [""])[0]
+        given = request.query_params.get("token")
         given = given or headers.get("Authorization", "").removeprefix("Bearer ")
         if _same(given, self.operator_token) or public:
             return
@@ -67,7 +70,7 @@ def _same(given: str, token: str) -> bool:
 
 
 class RateLimiter:
-    """So many at once, and so many more each second."""
+    """A token bucket: it allows a `burst` at once, and `rate_hz` more each second."""
 
     def __init__(self, burst: int, rate_hz: float, now: Callable[[], float]) -> None:
         self._burst, self._rate_hz, self._now = burst, rate_hz, now

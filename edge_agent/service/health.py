@@ -1,12 +1,14 @@
-"""Judges whether the gate and the model make progress, and whether the board is too hot."""
+"""Judges whether each worker makes progress, and whether the board is too hot."""
 
 from collections.abc import Callable
 
 from edge_agent.config.kiosk import ServiceConfig
 from edge_agent.errors import AgentError
 from edge_agent.runtime.live import LiveRuntime
+from edge_agent.speech.turn_detector import DEADLINE_S
 
 _NO_FRAME_S = 5.0
+_LIMITS_S = {"gate": _NO_FRAME_S, "hearing": DEADLINE_S}  # the others have service.hung_s
 _FAILURES = 3
 _COOLER_C = 5.0
 # Of the model's rate, at the limit and so many degrees above it.
@@ -22,30 +24,35 @@ class HealthMonitor:
         self.frame_t = 0.0  # of the camera's newest
         self._behind_since: float | None = None
         self._seen_t = 0.0
+        self._hung: set[str] = set()
         self.pace = 1.0
 
     def stalled(self, now: float) -> list[str]:
-        """Raises once a part has hung for so long that only a new process can help."""
-        worker, hung_s = self._live.worker, self._config.hung_s
+        """Return the parts that make no progress. Raise once only a new process can help."""
+        hung_s = self._config.hung_s
         seen_t = self._live.seen[0].t if self._live.seen else 0.0
         if seen_t > self._seen_t or self.frame_t - seen_t < 1:
             self._seen_t, self._behind_since = seen_t, None
         elif self._behind_since is None:
             self._behind_since = now
-        since = {"gate": self._behind_since, "model": worker.busy_since}
+        behind_s = 0.0 if self._behind_since is None else now - self._behind_since
         stalled = ["camera"] if now - self.frame_t > _NO_FRAME_S else []
-        for part, limit in (("gate", min(_NO_FRAME_S, hung_s)), ("model", hung_s)):
-            busy = 0.0 if (began := since[part]) is None else now - began
+        for part, busy in {"gate": behind_s, **self._live.busy_s}.items():
             if busy > 2 * hung_s:
                 raise AgentError(f"the {part} has hung for {busy:.0f} s; start edge-agent again")
-            hung = f"the {part} has not answered for {limit:g} s; {_RESTART}"
-            self._set_fault(part, hung if busy > limit else None)
-            if busy > limit or (part == "model" and worker.failures >= _FAILURES):
+            limit = min(_LIMITS_S.get(part, hung_s), hung_s)
+            if busy > limit:
+                self._hung.add(part)
+                self._set_fault(part, f"the {part} has not answered for {limit:g} s; {_RESTART}")
+            elif part in self._hung:  # any other fault of that part is not this one's to clear
+                self._hung.remove(part)
+                self._set_fault(part, None)
+            if busy > limit or (part == "model" and self._live.worker.failures >= _FAILURES):
                 stalled.append(part)
         return stalled
 
     def cool(self, celsius: float | None) -> None:
-        """Slows the model down. It speeds up again only once the board is well below a step."""
+        """Slow the model down in heat. It speeds up only once the board is well below a step."""
         over = -float("inf") if celsius is None else celsius - self._config.hot_c
         paces = [
             next((pace for step, pace in _PACES if degrees >= step), 1.0)

@@ -20,7 +20,7 @@ from edge_agent.runtime.components import Components, load_facts, load_recognise
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.service.dispatcher import EventDispatcher
 from edge_agent.service.health import HealthMonitor
-from edge_agent.service.page import Page
+from edge_agent.service.page import Controls, Page
 from edge_agent.sources.camera import Camera, LoopedFile, Outputs
 from edge_agent.speech.card import SoundCard
 from edge_agent.speech.devices import Part
@@ -31,7 +31,7 @@ _CLOSING_S = 1.5
 
 @dataclass
 class ProcessState:
-    """What outlasts a change of configuration."""
+    """The state that outlasts a change of configuration."""
 
     clock: WallClock
     sinks: Sequence[tuple[str, Sink]]
@@ -42,15 +42,17 @@ class ProcessState:
 
 
 class Kiosk:
+    """Opens the devices and runs the live agent on them. `Status.outbox` must be configured."""
+
     def __init__(
         self,
         config: Config,
         model: Model,
         camera: Camera | LoopedFile,
         page: Page,
-        around: ProcessState,
+        process: ProcessState,
     ) -> None:
-        self._status, self._around, self._clock = page.status, around, around.clock
+        self._status, self._process, self._clock = page.status, process, process.clock
         self._checked_at = self._measured_at = -float("inf")
         self._faults: dict[str, str | None] = {}  # that came before there was anybody to tell
         self._set_fault: Callable[[str, str | None], None] = self._faults.__setitem__
@@ -59,40 +61,46 @@ class Kiosk:
             self._stack = self._stack.pop_all()
 
     def _start(self, config: Config, model: Model, camera: Camera | LoopedFile, page: Page) -> None:
-        around, status, clock, stack = self._around, self._status, self._clock, self._stack
-        components = self._load_components(config, model, hears=camera.has_sound or not around.mute)
+        process, status, clock, stack = self._process, self._status, self._clock, self._stack
+        components = self._load_components(
+            config, model, hears=camera.has_sound or not process.mute
+        )
         hears = config.hearing.enabled and bool(components.recognise or model.stream.hears)
         names: dict[Part, str] = (
             {"loudspeaker": config.voice.loudspeaker} if components.voice else {}
         )
-        if hears and not (around.mute or camera.has_sound):
+        if hears and not (process.mute or camera.has_sound):
             names["microphone"] = config.hearing.microphone
         card = SoundCard(names, lambda part, message: self._set_fault(part, message))
         stack.callback(card.close)
         card.open()
         gate = Gate(config.gate, status.stats.stages)
-        stack.callback(lambda: None if around.stuck else gate.close())
+        stack.callback(lambda: None if process.stuck else gate.close())
         stack.callback(camera.close)
         first = camera.open()
-        if not around.started:
+        if not process.started:
             clock.restart(first)
-        around.started = True
+        process.started = True
 
-        outlets = EventDispatcher(config, camera.name, clock.now, status, page, around.sinks)
-        stack.callback(lambda: self._ended(outlets.close()))
+        dispatcher = EventDispatcher(config, camera.name, clock.now, status, page, process.sinks)
+        stack.callback(lambda: self._ended(dispatcher.close()))
         about = {"page": page.url, "zone": config.gate.zone, "ignore": config.gate.ignore}
-        outlets.events.start(clock.now() if status.greeting() else 0, **model.about, **about)
-        self._set_fault = outlets.set_fault
+        dispatcher.events.start(clock.now() if status.latest_state() else 0, **model.about, **about)
+        self._set_fault = dispatcher.set_fault
+        status.outbox.on_fault = dispatcher.set_fault
+        stack.callback(setattr, status.outbox, "on_fault", lambda part, message: None)
+        self._faults |= status.outbox.faults
+        self._dispatcher = dispatcher
         for part in status.health()["faults"]:
             self._faults.setdefault(part, None)
         for part, message in self._faults.items():
-            outlets.set_fault(part, message)
+            dispatcher.set_fault(part, message)
         model.stream.reset()
         live = self._live = LiveRuntime(
             model,
             components,
             config,
-            outlets.events,
+            dispatcher.events,
             clock,
             status.stats,
             gate=gate,
@@ -100,13 +108,13 @@ class Kiosk:
             resilient=True,
         )
         stack.callback(lambda: self._ended(live.close(_CLOSING_S)))
-        self._health = HealthMonitor(config.service, live, outlets.set_fault)
+        self._health = HealthMonitor(config.service, live, dispatcher.set_fault)
         self._health.frame_t = clock.now()
         status.title, status.thresholds = config.page.title, _thresholds(config, model)
         status.can_hear = "microphone" in names or (hears and camera.has_sound)
         status.can_speak = components.voice is not None
 
-        set_fault = partial(outlets.set_fault, "camera")
+        set_fault = partial(dispatcher.set_fault, "camera")
         outputs = Outputs(clock.start, self._see, live.hear, SAMPLE_RATE, set_fault)
         self._spawn("camera", partial(camera.run, outputs), camera.stop)
         if names:
@@ -116,14 +124,28 @@ class Kiosk:
                 lambda: live.in_turn or live.agent.state == "speaking",
             )
             self._spawn("sound", listen, card.stop)
-        page.say = live.say
-        stack.callback(setattr, page, "say", None)
+        self._connect(live, page)
         stack.callback(card.hush)
 
+    def _connect(self, live: LiveRuntime, page: Page) -> None:
+        """Let the page's routes and the outbox's news reach the agent, until it closes."""
+        agent, outbox, events = live.agent, self._status.outbox, self._dispatcher.events
+        page.controls = Controls(
+            say=live.say,
+            announce=lambda text: live.post(partial(agent.announce, text)),
+            end_visit=lambda: live.post(agent.end_visit),
+            fault=lambda message: events("fault", self._clock.now(), part="page", message=message),
+        )
+        outbox.on_update = lambda update: live.post(partial(agent.on_alert_update, update))
+        self._stack.callback(setattr, page, "controls", None)
+        self._stack.callback(setattr, outbox, "on_update", lambda update: None)
+
     def _load_components(self, config: Config, model: Model, *, hears: bool) -> Components:
-        """Without hearing or a voice it is still a kiosk, so only a wrong setting stops it."""
-        components = Components(facts=load_facts(config))
-        for part in ("hearing",) * hears + ("voice",) * (not self._around.mute):
+        """Load facts, hearing and the voice. Only a wrong setting stops the kiosk from starting."""
+        components = Components(
+            facts=load_facts(config), calls_staff=self._status.outbox.calls_staff
+        )
+        for part in ("hearing",) * hears + ("voice",) * (not self._process.mute):
             try:
                 if part == "hearing":
                     recogniser = load_recogniser(config, model_hears=model.stream.hears)
@@ -154,7 +176,7 @@ class Kiosk:
         self._stack.callback(end)
 
     def _ended(self, ended: bool) -> None:
-        self._around.stuck |= not ended
+        self._process.stuck |= not ended
 
     def _see(self, frame: Frame) -> None:
         self._health.frame_t = frame.t
@@ -164,7 +186,7 @@ class Kiosk:
         self._set_fault(part, message)
 
     def step(self) -> bool:
-        """Returns True a few times a second while frames, gate and model are making progress."""
+        """Run the agent for a moment. Return True a few times a second, while all is healthy."""
         live, status = self._live, self._status
         live.step()
         status.seen, status.said = live.seen, live.agent.said
@@ -173,9 +195,11 @@ class Kiosk:
             return False
         self._checked_at = now
         if now - self._measured_at >= _THERMOMETER_S:
-            self._measured_at, status.celsius = now, self._around.thermometer()
+            self._measured_at, status.celsius = now, self._process.thermometer()
             self._health.cool(status.celsius)
             status.pace = self._health.pace
+        status.outbox.check()
+        self._dispatcher.check()
         stalled = self._health.stalled(self._clock.now())
         status.checked(stalled if live.seen or stalled else None)
         return live.seen is not None and not stalled

@@ -1,18 +1,24 @@
-"""The kiosk's status in Prometheus's text format."""
+"""The kiosk's status as Prometheus metrics."""
 
 import os
 import threading
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+from prometheus_client import Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.registry import Collector
+
 from edge_agent import __version__
 from edge_agent.service.status import Status
 
+CONTENT_TYPE = "text/plain; version=0.0.4; charset=utf-8"
 _COUNTERS = {
     "reply": ("replies_total", "task", "Replies."),
     "gesture": ("gestures_total", "kind", "Gestures recognised."),
     "interrupted": ("interruptions_total", "cause", "Replies cut short."),
     "fault": ("faults_total", "part", "Faults."),
+    "alert": ("alerts_total", "kind", "Alerts raised."),
     "frame": ("model_frames_total", "", "Frames that the model saw."),
     "heard": ("questions_total", "", "Spoken and typed turns."),
 }
@@ -22,37 +28,50 @@ def resident_bytes(pid: int | str = "self") -> int:
     return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
 
-def _family(name: str, about: str, label: str, values: Mapping[str, float]) -> Iterator[str]:
-    yield f"# HELP edge_agent_{name} {about}"
-    yield f"# TYPE edge_agent_{name} {'counter' if name.endswith('_total') else 'gauge'}"
+def _metric(name: str, about: str, values: float | Mapping[str, float], label: str = "") -> Metric:
+    kind = CounterMetricFamily if name.endswith("_total") else GaugeMetricFamily
+    if not isinstance(values, Mapping):
+        return kind(f"edge_agent_{name}", about, values)
+    family = kind(f"edge_agent_{name}", about, labels=[label])
     for key, value in values.items():
-        labels = f'{{{label}="{key}"}}' if label else ""
-        yield f"edge_agent_{name}{labels} {float(value)!r}"
+        family.add_metric([key], value)
+    return family
 
 
-def _families(status: Status) -> Iterator[tuple[str, str, str, Mapping[str, float]]]:
-    health, counts = status.health(), status.counts()
-    stages = status.stats.stages.summary(last=1000)
-    healthy = health["status"] in ("ok", "degraded")
-    yield "info", "The release.", "version", {__version__: 1}
-    yield "healthy", "Whether frames, gate and model make progress.", "", {"": healthy}
-    yield "fault", "Parts that are out of order now.", "part", dict.fromkeys(health["faults"], 1)
-    states = {state: state == status.state for state in ("asleep", "listening", "speaking")}
-    yield "state", "What the agent is doing.", "state", states
-    for kind, (name, label, about) in _COUNTERS.items():
-        values = {key: count for (each, key), count in counts.items() if each == kind}
-        yield name, about, label, values if label else {"": values.get("", 0)}
-    yield "dropped_total", "Input that came too late.", "before", status.stats.dropped
-    for name in ("median", "p95"):
-        seconds = {stage: round(row[f"{name}_ms"] / 1000, 6) for stage, row in stages.items()}
-        yield f"stage_{name}_seconds", "Over a stage's last 1,000 readings.", "stage", seconds
-    yield "model_pace_ratio", "Of its configured rate; lower when hot.", "", {"": status.pace}
-    if status.celsius is not None:
-        yield "temperature_celsius", "The board's hottest sensor.", "", {"": status.celsius}
-    yield "resident_memory_bytes", "Of the main process.", "", {"": resident_bytes()}
-    yield "threads", "Python threads.", "", {"": threading.active_count()}
-    yield "open_files", "File descriptors.", "", {"": len(os.listdir("/proc/self/fd"))}
+class _StatusCollector(Collector):
+    def __init__(self, status: Status) -> None:
+        self._status = status
+
+    def collect(self) -> Iterator[Metric]:
+        status = self._status
+        health, counts = status.health(), status.counts()
+        healthy = health["status"] in ("ok", "degraded")
+        yield _metric("info", "The release.", {__version__: 1}, "version")
+        yield _metric("healthy", "Whether every worker makes progress.", healthy)
+        faults = dict.fromkeys(health["faults"], 1)
+        yield _metric("fault", "Parts that are out of order now.", faults, "part")
+        states = {state: state == status.state for state in ("asleep", "listening", "speaking")}
+        yield _metric("state", "What the agent is doing.", states, "state")
+        for kind, (name, label, about) in _COUNTERS.items():
+            values = {key: count for (each, key), count in counts.items() if each == kind}
+            yield _metric(name, about, values if label else values.get("", 0), label)
+        waiting, oldest_s = status.outbox.waiting()
+        yield _metric("alerts_waiting", "Alerts that a channel has yet to take.", waiting)
+        yield _metric("oldest_waiting_alert_seconds", "The age of the oldest of them.", oldest_s)
+        yield _metric("dropped_total", "Input that came too late.", status.stats.dropped, "before")
+        stages = status.stats.stages.summary(last=1000)
+        for name in ("median", "p95"):
+            seconds = {stage: round(row[f"{name}_ms"] / 1000, 6) for stage, row in stages.items()}
+            about = "Over a stage's last 1,000 readings."
+            yield _metric(f"stage_{name}_seconds", about, seconds, "stage")
+        yield _metric("model_pace_ratio", "Of its configured rate; lower when hot.", status.pace)
+        if status.celsius is not None:
+            yield _metric("temperature_celsius", "The board's hottest sensor.", status.celsius)
+        yield _metric("resident_memory_bytes", "Of the main process.", resident_bytes())
+        yield _metric("threads", "Python threads.", threading.active_count())
+        yield _metric("open_files", "File descriptors.", len(os.listdir("/proc/self/fd")))
 
 
-def metrics(status: Status) -> str:
-    return "".join(f"{line}\n" for family in _families(status) for line in _family(*family))
+def metrics(status: Status) -> bytes:
+    """Return the metrics in Prometheus's text format."""
+    return generate_latest(_StatusCollector(status))

@@ -67,7 +67,8 @@ def network_needs(config: Config) -> list[str]:
     source = config.camera.source
     # Who will connect, where a command goes and what a name resolves to cannot be known.
     needs = ["any"] if config.staff.command or not config.page.on_loopback else []
-    for address in re.findall(r"\w+://[^\s\"'!]+", source):
+    addresses = re.findall(r"\w+://[^\s\"'!]+", source)
+    for address in filter(None, [*addresses, config.staff.webhook]):
         try:
             host = urlsplit(address).hostname or "localhost"
             host = "127.0.0.1" if host == "localhost" else host

@@ -25,7 +25,7 @@ _SWITCH_S = 0.001
 
 
 def _load(config: ModelConfig) -> Model:
-    """On a Jetson a large allocation can fail, and work a moment later."""
+    """Load the model, with retries: on a Jetson a large allocation can fail, and then work."""
     for _ in range(_LOAD_TRIES - 1):
         try:
             return load_model(config)
@@ -44,11 +44,11 @@ class Service:
     def __init__(
         self,
         read_config: Callable[[], Config],
-        around: ProcessState,
+        process: ProcessState,
         signals: Signals,
         announce: Callable[[Page, Config], None],
     ) -> None:
-        self._read_config, self._around, self._signals = read_config, around, signals
+        self._read_config, self._process, self._signals = read_config, process, signals
         self._announce = announce
         self._notify, self._status = Notifier(), Status()
         self._page: tuple[PageConfig, Page] | None = None
@@ -66,14 +66,15 @@ class Service:
             self._signals.running = True
             self._notify(STOPPING=1)
             self._stop()
+            self._status.outbox.close()
             if self._page is not None:
                 self._page[1].close()
 
     def _serve(self, kiosk: Kiosk, duration: float) -> bool:
-        """Whether it ended for a reload."""
+        """Step the kiosk until a stop or a reload, and return True for a reload."""
         signals, ready, pinged_at = self._signals, False, -float("inf")
         signals.running = True
-        while not signals.stop.is_set() and (now := self._around.clock.now()) < duration:
+        while not signals.stop.is_set() and (now := self._process.clock.now()) < duration:
             if signals.reload.is_set():
                 signals.reload.clear()
                 return True
@@ -108,9 +109,10 @@ class Service:
             kiosk.close()
 
     def _start(self, config: Config) -> Kiosk:
-        """What fails fastest comes first. The model and the page stay if their keys do."""
-        if self._around.stuck:
+        """Start a kiosk, with what fails fastest first. An unchanged model and page are kept."""
+        if self._process.stuck:
             raise AgentError("a part did not stop in time for the reload; start edge-agent again")
+        self._status.outbox.configure(config)  # waiting alerts need no camera and no model
         with self._notify.taking_long(_LONGEST_START_S):
             camera = find_camera(config.camera)
             page = self._open_page(config.page)
@@ -120,7 +122,7 @@ class Service:
                 self._model = None
                 gc.collect()  # two models would not fit
                 self._model = config.model, _load(config.model)
-            self._kiosk = Kiosk(config, self._model[1], camera, page, self._around)
+            self._kiosk = Kiosk(config, self._model[1], camera, page, self._process)
         self._announce(page, config)
         return self._kiosk
 

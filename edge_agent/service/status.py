@@ -6,19 +6,27 @@ from collections import Counter, deque
 from typing import Any
 
 from edge_agent.messages import Event, Frame, GateResult
+from edge_agent.outputs.outbox import AlertOutbox
 from edge_agent.runtime.stats import RunStats
 
 _STALE_S = 10.0
+_OVERDUE_S = 5.0  # after which a waiting alert is no longer simply on its way
 _SCORES = 120
-_LABELS = {"reply": "task", "gesture": "kind", "interrupted": "cause", "fault": "part"}
+_LABELS = {
+    "reply": "task",
+    "gesture": "kind",
+    "interrupted": "cause",
+    "fault": "part",
+    "alert": "kind",
+}
 
 
 class Status:
-    """Any thread may read it and give it events. The kiosk's own thread sets the rest."""
+    """Holds the kiosk's present state. Any thread may read it, and call it with an event."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self.stats = RunStats()
+        self.stats, self.outbox = RunStats(), AlertOutbox()
         self.title = ""
         self.seen: tuple[Frame, GateResult | None] | None = None
         self.said: str | None = None
@@ -33,10 +41,15 @@ class Status:
         self._scores: deque[dict[str, Any]] = deque(maxlen=_SCORES)
         self._latest: dict[str, Event] = {}
         self._caption = ""
+        self.visit: str | None = None
 
     def __call__(self, event: Event) -> None:
         kind = event["type"]
         with self._lock:
+            # Other threads' events may carry the id of a visit that has just ended.
+            if kind not in ("fault", "recovered") and event.get("visit") != self.visit:
+                self._forget_visitor()
+                self.visit = event.get("visit")
             self._latest[kind] = event
             self._counts[kind, event.get(_LABELS.get(kind, ""), "")] += 1
             if kind == "frame":
@@ -47,12 +60,15 @@ class Status:
                 self._caption = event["text"]
             elif kind == "interrupted":
                 self._caption = event["said"] and f"{event['said']} …"
-            elif kind == "state" and event["state"] == "asleep":  # nothing is left for the next one
-                self._caption = ""
-                self._latest = {k: v for k, v in self._latest.items() if k in ("start", "state")}
+            elif kind == "state" and event["state"] == "asleep":
+                self._forget_visitor()
+
+    def _forget_visitor(self) -> None:
+        self._caption = ""
+        self._latest = {k: v for k, v in self._latest.items() if k in ("start", "state")}
 
     def set_fault(self, part: str, message: str | None) -> bool:
-        """Notes a fault that lasts, or its end. Returns whether that is news."""
+        """Note a fault that lasts, or with None its end. Return True if that is news."""
         with self._lock:
             before = self._faults.pop(part, None)
             if message is not None:
@@ -60,7 +76,7 @@ class Status:
         return before != message
 
     def checked(self, stalled: list[str] | None) -> None:
-        """The parts that make no progress, or None while the kiosk is starting."""
+        """Note the parts that make no progress, or with None that the kiosk is starting."""
         self._stalled, self._checked_at = (
             stalled or [],
             None if stalled is None else time.monotonic(),
@@ -71,19 +87,21 @@ class Status:
             faults, stalled, at = dict(self._faults), self._stalled, self._checked_at
         if at is not None and time.monotonic() - at > _STALE_S:
             stalled = [*stalled, "agent"]
-        status = "failing" if stalled else "degraded" if faults else "ok"
+        waiting, oldest_s = self.outbox.waiting()
+        status = "failing" if stalled else "degraded" if faults or oldest_s > _OVERDUE_S else "ok"
         return {
             "status": "starting" if at is None else status,
             "stalled": stalled,
             "faults": faults,
+            "waiting_alerts": waiting,
         }
 
     def counts(self) -> dict[tuple[str, str], int]:
         with self._lock:
             return dict(self._counts)
 
-    def greeting(self) -> list[Event]:
-        """The events that a new listener needs to make sense of the next."""
+    def latest_state(self) -> list[Event]:
+        """Return the events that a new listener needs to make sense of the next."""
         with self._lock:
             return [self._latest[kind] for kind in ("start", "state") if kind in self._latest]
 
@@ -99,6 +117,7 @@ class Status:
             recent = seen is not None and seen[0].t - gesture.get("t", -9) < 2
             return {
                 "title": self.title,
+                "visit": self.visit,
                 "state": self.state,
                 "heard": heard.get("text", ""),
                 "caption": self._caption if said is None else said,
@@ -113,8 +132,8 @@ class Status:
     def for_operator(self) -> dict[str, Any]:
         with self._lock:
             start, scores = self._latest.get("start", {}), list(self._scores)
-        frame, sighting = self.seen or (None, None)
-        found = sighting.landmarks if sighting else None
+        frame, result = self.seen or (None, None)
+        found = result.landmarks if result else None
         return {
             **self.health(),
             **{key: start.get(key) for key in ("source", "model", "backends", "zone", "ignore")},

@@ -1,4 +1,4 @@
-"""Has clauses turned into sound and played in order, without making the agent wait."""
+"""Synthesises clauses and plays them in order, without making the agent wait."""
 
 import time
 from collections.abc import Callable
@@ -7,23 +7,25 @@ from functools import partial
 from typing import Protocol
 
 from edge_agent.arrays import Floats
-from edge_agent.errors import AgentError
+from edge_agent.errors import describe_fault
 from edge_agent.speech.playout import Speaker
 from edge_agent.timing import Stages
 
+_Queued = Callable[[float | None], None]
+
 
 class Synthesiser(Protocol):
+    """Turns text into mono samples at `rate`."""
+
     rate: int
-    prepared: dict[str, Floats]
+    prepared: dict[str, Floats]  # phrases that were made at start-up
 
     def __call__(self, text: str) -> Floats: ...
 
 
-# Given how long the clause lasts, or None if it could not be said.
-Queued = Callable[[float | None], None]
-
-
 class SpeechOutput:
+    """The agent's voice: a synthesiser on a pool, in front of a loudspeaker."""
+
     def __init__(
         self,
         synthesiser: Synthesiser,
@@ -39,7 +41,8 @@ class SpeechOutput:
         self._hushed = 0  # times, by which a late clause is known
         self._coming = 0
 
-    def say(self, text: str, queued: Queued) -> None:
+    def say(self, text: str, queued: _Queued) -> None:
+        """Play `text` after what is queued. `queued` gets its seconds, or None if it failed."""
         self._coming += 1
         if self._coming == 1 and text.strip() in self._synthesiser.prepared:
             self._play(self._hushed, self._synthesiser.prepared[text.strip()], queued)
@@ -50,18 +53,18 @@ class SpeechOutput:
         self._hushed, self._coming = self._hushed + 1, 0
         self._speaker.hush()
 
-    def _make(self, hushed: int, text: str, queued: Queued) -> None:
+    def _make(self, hushed: int, text: str, queued: _Queued) -> None:
         samples, start = None, time.perf_counter()
         for _ in range(2):  # a voice that has died is started again by the next call
             if samples is None and hushed == self._hushed:
                 try:
                     samples = self._synthesiser(text)
                     self._stages.add("voice", (time.perf_counter() - start) * 1000)
-                except (AgentError, OSError) as error:
-                    self._post(partial(self._fault, str(error)))
+                except Exception as error:  # the pool would swallow it, and the reply never end
+                    self._post(partial(self._fault, describe_fault(error)))
         self._post(partial(self._play, hushed, samples, queued))
 
-    def _play(self, hushed: int, samples: Floats | None, queued: Queued) -> None:
+    def _play(self, hushed: int, samples: Floats | None, queued: _Queued) -> None:
         if hushed == self._hushed:
             self._coming -= 1
             if samples is not None:

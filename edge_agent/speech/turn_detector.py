@@ -24,6 +24,7 @@ _SHORTEST_S = 0.15
 _GUESS_AFTER_S = 0.25  # of quiet: recognition then runs while the turn's end is still awaited
 _PEEK_S = 0.5  # of speech over the agent's, between looks at whether it is an interruption
 _GAP_S = 1.0
+DEADLINE_S = 20.0  # for the transcriber, after which a turn ends with no words
 # In other languages only the marks tell.
 _UNFINISHED = re.compile(
     r"(\.\.\.|…|[,-]|\b(the|a|an|and|or|but|my|your|if|because|um|uh|er)\W*"
@@ -44,6 +45,7 @@ class _Turn:
     ms: float = 0.0
     read_s: float = 0.0  # how much of `voiced_s` is in `text`
     job: tuple[float, "Future[tuple[str, float]]"] | None = None
+    asked_at: float = 0.0  # when the job was submitted
 
 
 class InlineExecutor(Executor):
@@ -101,7 +103,10 @@ class TurnDetector:
             peek = listening is Listening.OVER_VOICE and turn.voiced_s - turn.read_s >= _PEEK_S
             if self._read(turn, self._recognise, start=peek or quiet >= _GUESS_AFTER_S):
                 heard.append(Speech(t, turn.began, turn.ended, turn.text))
-            if turn.read_s < turn.voiced_s:
+            if turn.job is not None and t - turn.asked_at > DEADLINE_S:
+                turn.job[1].cancel()
+                turn.text, quiet = "", max(quiet, patience)  # half a question would mislead
+            elif turn.read_s < turn.voiced_s:
                 return heard
             if _UNFINISHED.search(turn.text) or turn.text[-1:].isalnum():
                 patience = max(patience, self._config.pause_s)
@@ -115,7 +120,7 @@ class TurnDetector:
     def _read(self, turn: _Turn, recognise: Callable[[Floats], str], *, start: bool) -> bool:
         """Whether the turn has new text."""
         if start and turn.job is None and turn.read_s < turn.voiced_s:
-            sound = np.concatenate(turn.windows)
+            sound, turn.asked_at = np.concatenate(turn.windows), self._t
             turn.job = turn.voiced_s, self._pool.submit(_timed, recognise, sound)
         if turn.job is None or not turn.job[1].done():
             return False

@@ -5,8 +5,17 @@ from functools import partial
 import numpy as np
 
 from edge_agent.config import Config
-from edge_agent.messages import Frame, FrameScores, GateResult, Gesture, ReplyEnded, Token
+from edge_agent.messages import (
+    Frame,
+    FrameScores,
+    GateResult,
+    Gesture,
+    ReplyEnded,
+    ReplyStarted,
+    Token,
+)
 from edge_agent.models.load import Model
+from edge_agent.models.stream import Head
 from edge_agent.runtime import replay as player
 
 LONG = " ".join(f"word{index}" for index in range(40))
@@ -28,6 +37,7 @@ class ScriptedStream:
     def __init__(self, text="Hello there.", scores=lambda name, t: 0.0):
         self.text, self.scores, self.prepared = text, scores, []
         self.memory, self.words, self.asked_with, self.unsaid = [], None, [], []
+        self.persona, self.personas = "", []
 
     def see(self, picture, *, cue=False, watches=(), exact=False, between=lambda: None):
         between()
@@ -41,9 +51,10 @@ class ScriptedStream:
         assert self.words is None
         self.asked_with.append(list(self.memory))
         self.memory.append(text)
-        self.words = [
-            f" {word}" for word in f"{opening} {LONG if 'long' in text else self.text}".split()
-        ]
+        self.personas.append(self.persona)
+        self.words = [f" {word}" for word in (LONG if "long" in text else self.text).split()]
+        if self.words:  # as with a real stream, the opening comes with the first token
+            self.words[0] = opening + self.words[0]
         return self.write()
 
     react = ask
@@ -61,11 +72,14 @@ class ScriptedStream:
     def unsay(self, said):
         self.unsaid.append(said)
 
+    def set_persona(self, text):
+        self.persona = text
+
     def told(self, question, answer):
         self.memory += [question, answer]
 
     def reset(self):
-        self.memory, self.words = [], None
+        self.memory, self.words, self.persona = [], None, ""
 
     def forget(self, *, keep_scene=False):
         self.reset()
@@ -73,6 +87,30 @@ class ScriptedStream:
     def prepare(self, picture, between):
         between()
         self.prepared.append(time_of(picture))
+
+
+class Headed(ScriptedStream):
+    """Begins a long reply by itself at the given times, and another whenever it hears anything."""
+
+    hears, own_head = True, Head("informative", 3, 0.35)
+
+    def __init__(self, *fires):
+        super().__init__()
+        self.fires = list(fires)
+
+    def _begin(self, task, text):
+        self.words = [f" {word}" for word in text.split()]
+        yield ReplyStarted(task)
+        yield from self.write()
+
+    def see(self, picture, *, cue=False, **options):
+        yield from super().see(picture, cue=cue, **options)
+        if not cue and self.fires and self.memory[-1] >= self.fires[0]:
+            del self.fires[0]
+            yield from self._begin("proactive", LONG)
+
+    def hear(self, second):
+        return self._begin("answer", "I heard you.")
 
 
 class Scene:

@@ -2,18 +2,6 @@ import random
 
 import pytest
 
-from edge_agent.agent.events import Events
-from edge_agent.config import Config
-from edge_agent.messages import GateResult, Gesture, Speech
-from edge_agent.models.load import Model
-from edge_agent.runtime.clocks import VideoClock
-from edge_agent.runtime.components import Components
-from edge_agent.runtime.pipeline import Pipeline, Setup
-from edge_agent.runtime.stats import RunStats
-from edge_agent.runtime.workers import InlineWorker
-from edge_agent.speech.output import SpeechOutput
-from edge_agent.speech.turn_detector import InlineExecutor
-from edge_agent.timing import Stages
 from tests.agent.stage import LONG, Scene, ScriptedStream, play
 from tests.support import of_type
 
@@ -109,7 +97,8 @@ def test_whatever_happens_a_stop_is_honoured_and_it_goes_back_to_sleep(monkeypat
         before = [state for at, state in states if at < t][-1]
         if kind == "stop_palm" and before == "speaking":
             assert (t, kind) in of_type(events, "interrupted", "t", "cause")
-    assert len(of_type(events, "reply")) == len(stream.asked_with)
+    prompted = [r for r in of_type(events, "reply") if r["responder"] != "emergency"]
+    assert len(prompted) == len(stream.asked_with)
     assert states[-1][1] == "asleep"
     assert all(isinstance(seen, float) for seen in stream.memory)  # frames, and nobody's words
 
@@ -122,48 +111,3 @@ def test_three_visitors_in_a_row_share_no_history(monkeypatch):
     for start, known in zip((0, 15, 30), stream.asked_with[2::3], strict=True):
         assert [item for item in known if "secret" in str(item)] == [f"secret {start}"]
         assert min(item for item in known if isinstance(item, float)) >= start
-
-
-@pytest.mark.parametrize("seed", range(60))
-def test_with_voices_too_it_never_speaks_two_replies_at_once(seed):
-    chance, clock, events, queued = random.Random(seed), VideoClock(), [], []
-    clock.advance(0)
-
-    class Throat:
-        rate, prepared = 100, {}
-
-        def __call__(self, text):
-            return [0] * (len(text) * 7)
-
-        def play(self, samples, rate):
-            start = max([clock.now(), *(end for _, end in queued)])
-            queued.append((agent._voice.reply, start + len(samples) / rate))
-            assert all(reply is queued[-1][0] or end <= clock.now() + 1e-6 for reply, end in queued)
-
-        hush = staticmethod(queued.clear)
-
-    late = []  # clauses come back at any later moment
-    mouth = SpeechOutput(Throat(), Throat(), InlineExecutor(), late.append, pytest.fail, Stages())
-    fall = chance.uniform(0, 50)
-    stream = ScriptedStream(scores=lambda name, t: float(fall < t < fall + 2))
-    sink = Events("test", events.append)
-    setup = Setup(Model(stream, {}), Components(), Config(), sink, RunStats(), gated=True)
-    worker = InlineWorker(*setup.for_worker(), clock)
-    pipeline = Pipeline(setup, worker.submit, clock, mouth, live=True)
-    agent = pipeline.agent
-    for frame in Scene(90).frames():
-        clock.advance(t := frame.t)
-        choices = ["wave", "stop_palm", "thumb_up", "long", "Mm-hm", "Stop", "Goodbye", ""]
-        act = chance.choice(choices) if t < 40 and chance.random() < 0.08 else None
-        gestures = (Gesture(act, t - 1),) if act in choices[:3] else ()
-        pipeline.on_frame(frame, GateResult(t < 40, gestures, moving=t < 40, stooping=True))
-        if act == "stop_palm":
-            assert agent.state != "speaking" and all(end <= t + 1e-6 for _, end in queued)
-        elif act in choices[3:]:
-            agent.on_speech(Speech(t, t - 1, t - 0.5, act, final=chance.random() < 0.7))
-        while late and chance.random() < 0.5:
-            late.pop(0)()
-        agent.tick()
-        while chance.random() < 0.95 and (result := worker.next_result(t)):
-            pipeline.on_result(result)
-    assert agent.state == "asleep" and agent.said is None

@@ -32,9 +32,9 @@ def test_with_every_watch_off_the_model_rests(monkeypatch):
     assert not of_type(play(monkeypatch, Scene(9, moving=during(0, 9)), config=config), "frame")
 
 
-def test_a_warning_from_sleep_says_what_was_seen_then_the_advice(monkeypatch):
+def test_a_warning_from_sleep_gives_the_advice_and_then_says_what_was_seen(monkeypatch):
     events = play(monkeypatch, Scene(20, **stooping(0, 5)), scoring(3, 99, text="by the door"))
-    text = f"I see that someone has fallen by the door. {ADVICE}"
+    text = f"{ADVICE} I see that someone has fallen by the door"
     assert of_type(events, "reply", "t", "task", "watch", "text") == [
         (3.5, "anomaly", "fall", text)
     ]
@@ -51,10 +51,11 @@ def test_one_high_frame_is_no_warning_and_a_lasting_danger_is_repeated_after_its
     assert of_type(events, "reply", "t") == [(3.5,), (34,)]
 
 
-def test_a_warning_goes_before_other_speech_and_a_wave_waits_for_it(monkeypatch):
+def test_a_warning_goes_before_other_speech_and_a_wave_does_not_end_the_visit(monkeypatch):
     events = play(monkeypatch, Scene(20, [(8, "wave")]), scoring(3, 5), typed=[(1, "long")])
     assert of_type(events, "interrupted", "t", "cause") == [(3.6, "model")]
-    assert of_type(events, "reply", "task") == [("answer",), ("anomaly",), ("termination",)]
+    assert of_type(events, "reply", "task") == [("answer",), ("anomaly",)]
+    assert of_type(events, "state", "state")[-1] == ("listening",)
 
 
 def test_a_palm_stops_a_warning(monkeypatch):
@@ -76,7 +77,7 @@ def test_humour_waits_for_silence_and_an_operators_own_watch_works(monkeypatch):
         ("humor",),
     ]
     events = play(monkeypatch, Scene(9, moving=during(0, 9)), scoring(2, 9, "spill"), config)
-    assert of_type(events, "reply", "t", "text") == [(4, "I can see Hello there. Mind your step.")]
+    assert of_type(events, "reply", "t", "text") == [(4, "Mind your step. I can see Hello there.")]
 
 
 @pytest.mark.parametrize("kind", ["stop_palm", "head_shake", "crossed_arms", "finger_wag", "shush"])

@@ -4,12 +4,12 @@ import numpy as np
 import pytest
 
 from benchmarks.site_questions import MODEL, MUSEUM, SILENT
-from edge_agent.agent.frame_selector import FrameSelector
-from edge_agent.config import Config
+from edge_agent.config import Config, GateConfig
 from edge_agent.gate.gate import Gate
 from edge_agent.landmarks import Body, Landmarks
 from edge_agent.messages import Attention, Frame, GateResult
 from edge_agent.runtime.components import Components, load_facts
+from edge_agent.runtime.framing import Framing
 from edge_agent.sources.sample import Sample
 from edge_agent.timing import Stages
 from tests.agent.stage import Scene, ScriptedStream, play
@@ -35,15 +35,15 @@ def test_any_text_is_taken(facts, text):
     assert facts(text) in (None, SITE.site.unknown, *MUSEUM.facts)
 
 
-def test_a_fact_is_said_word_for_word_and_the_persona_is_given_once_a_visit(monkeypatch, facts):
+def test_a_fact_is_said_word_for_word_and_the_persona_is_in_every_visit(monkeypatch, facts):
     stream = ScriptedStream()
     typed = [(1, "Where is the loo?"), (6, "Who are you?"), (8, "How are you?"), (26, "Hello.")]
     scene = Scene(27, present=lambda t: t < 10)
     events = play(monkeypatch, scene, stream, SITE, typed=typed, components=Components(facts=facts))
     assert of_type(events, "reply", "by", "text")[0] == ("script", MUSEUM.facts[1])
     told = [item for item in stream.asked_with[1] if isinstance(item, str)]
-    assert told == ["Where is the loo?", MUSEUM.facts[1], "You are a guide. Who are you?"]
-    assert "You are a guide. Hello." in stream.memory
+    assert told == ["Where is the loo?", MUSEUM.facts[1], "Who are you?"]
+    assert stream.personas == ["You are a guide."] * 3
 
 
 @pytest.mark.parametrize(
@@ -65,11 +65,11 @@ def test_only_a_visitor_in_the_zone_counts(gate, waves):
 
 def test_the_crop_follows_the_visitor_and_the_model_does_not_see_what_is_ignored():
     picture = np.broadcast_to(np.arange(200, dtype=np.uint8)[None, :, None], (100, 200, 3))
-    eyes = FrameSelector(Config.model_validate({"gate": {"ignore": [[0, 0, 1, 0.1]]}}), crops=True)
+    framing = Framing(GateConfig(ignore=[[0, 0, 1, 0.1]]), crops=True)
 
     def left_edge(x):
         body = Body(np.tile([x, 0.5, 1], (33, 1)))
-        seen = eyes.take(Frame(0, lambda: picture), GateResult(True, landmarks=Landmarks(0, body)))
+        seen, _ = framing(Frame(0, lambda: picture), GateResult(True, landmarks=Landmarks(0, body)))
         assert seen.picture.shape == (100, 100, 3) and (seen.picture[:10] == 128).all()
         return seen.picture[50, 0, 0]
 

@@ -7,7 +7,9 @@ import pytest
 
 from benchmarks.visits import track
 from edge_agent.agent import speech_intents
+from edge_agent.agent.echo_filter import without_echo
 from edge_agent.agent.events import Events
+from edge_agent.agent.language import load_language
 from edge_agent.config import Config
 from edge_agent.landmarks import Head, Landmarks
 from edge_agent.models.load import Model
@@ -22,7 +24,7 @@ from edge_agent.speech.turn_detector import InlineExecutor
 from tests.agent.stage import Scene, ScriptedStream
 from tests.support import eventually, of_type
 
-STEP = 1600
+ENGLISH, STEP = load_language(), 1600
 ANSWER = "The museum opens at nine, and closes at five. Our newest gallery is upstairs on the left."
 QUESTION = "When does the museum open?"
 
@@ -66,7 +68,7 @@ def talk(monkeypatch, recogniser, piper):
                 clock.advance(frame.t + 0.1)
                 live.see(frame)
                 live.hear(clock.now(), near[now], far[now])
-                eventually(lambda: live.step(until=0) or live.quiet, lambda: None)
+                eventually(lambda: live.step(until=clock.now() + 1e-3) or live.quiet, lambda: None)
         run.voice, run.stream = far, stream
         return events
 
@@ -132,8 +134,8 @@ def test_the_voice_starts_at_the_first_clause(talk, visitor):
 
 @pytest.mark.parametrize("text", ["Mm-hmm.", "Mm-hm", "Uh-huh.", "Hmm.", "Yeah, right.", "Mhm"])
 def test_backchannels(text):
-    assert speech_intents.is_backchannel(text, over_voice=True)
-    assert not speech_intents.is_backchannel(f"{text} But where?", over_voice=True)
+    assert speech_intents.is_backchannel(ENGLISH, text, over_voice=True)
+    assert not speech_intents.is_backchannel(ENGLISH, f"{text} But where?", over_voice=True)
 
 
 @pytest.mark.parametrize(
@@ -147,7 +149,7 @@ def test_backchannels(text):
     ],
 )
 def test_the_agents_own_words_are_taken_out(heard, left):
-    assert speech_intents.without_echo(heard, ANSWER) == left
+    assert without_echo(ENGLISH, heard, ANSWER) == left
 
 
 def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
@@ -155,7 +157,8 @@ def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
     events = talk(
         10, [(0.3, visitor("Good morning.")), (5, visitor("Help me, please!"))], stream=stream
     )
-    assert of_type(events, "reply", "task")[-1] == ("anomaly",)
+    assert ("anomaly",) in of_type(events, "reply", "task")
+    assert of_type(events, "alert", "kind") == [("fall",), ("emergency",)]
     assert len(of_type(events, "heard")) == 2 and ("voice",) not in of_type(
         events, "interrupted", "cause"
     )
@@ -163,5 +166,10 @@ def test_a_cry_for_help_does_not_silence_a_warning(talk, visitor):
 
 def test_a_request_for_silence_may_be_polite_or_misheard_but_is_no_question():
     stops = ["Peace and stop talking.", "Could you please be quiet?", "Oh, shut up now."]
-    others = ["Why did you stop talking?", "Don't stop talking.", "Where is the bus stop?"]
-    assert [text for text in stops + others if speech_intents.is_stop(text)] == stops
+    others = [
+        "Why did you stop talking?",
+        "Don't stop talking.",
+        "Where is the bus stop?",
+        "Please.",
+    ]
+    assert [text for text in stops + others if ENGLISH.is_phrase("stop", text)] == stops

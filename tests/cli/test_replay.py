@@ -44,7 +44,9 @@ def test_a_replay_is_repeatable_and_writes_its_files(replay, tmp_path):
     assert done.out.count("3.00 s  agent        “Welcome! Good to meet you.”") == 2
     assert "95th ms" in done.out and "first token" in done.out
     events = [json.loads(line) for line in (tmp_path / "out/events.jsonl").read_text().splitlines()]
-    steady = [{k: v for k, v in event.items() if k not in ("ms", "latency_ms")} for event in events]
+    varying = ("ms", "latency_ms", "visit", "id", "alert")
+    steady = [{k: k in varying or v for k, v in event.items()} for event in events]
+    assert len({event["visit"] for event in events[1 : len(events) // 2] + events[-1:]}) == 2
     assert steady[: len(steady) // 2] == steady[len(steady) // 2 :]
     encoder = json.loads((tmp_path / "out/summary.json").read_text())["stages"]["encoder"]
     assert encoder["count"] == 16 and 0 < encoder["median_ms"] <= encoder["p95_ms"]

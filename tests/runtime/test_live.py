@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import ExitStack, closing
+from functools import partial
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from edge_agent.agent.requests import Generate, Observe, Request
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.landmarks import Head, Landmarks
+from edge_agent.memory.frame_recall import FrameRecall
 from edge_agent.messages import Speech
 from edge_agent.models.load import Model
 from edge_agent.observer.watches import WatchTrigger
@@ -19,6 +21,7 @@ from edge_agent.runtime import workers
 from edge_agent.runtime.clocks import VideoClock
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
+from edge_agent.runtime.model_server import ModelServer
 from edge_agent.runtime.stats import RunStats
 from tests.agent.stage import Scene, ScriptedStream
 from tests.support import eventually, of_type
@@ -150,15 +153,19 @@ def test_a_frame_is_prepared_when_a_visitor_starts_to_speak(rig):
 
 def test_a_question_is_answered_between_two_stages_of_a_watched_frame(rig):
     rig = rig()
+    rig.stream.free.set()
+    rig.show(FRAMES[0])
     rig.live.say("first")
     rig.drain()
-    rig.show(FRAMES[0])
+    for signal in (rig.stream.free, rig.stream.entered, rig.events):
+        signal.clear()
+    rig.show(FRAMES[1])
     assert rig.stream.entered.wait(30)
     rig.live.agent.on_text(0, "second")
     rig.stream.free.set()
     rig.drain()
     assert [event["type"] for event in rig.events if event["type"] in ("reply", "frame")] == [
-        *("reply", "reply", "frame")
+        *("reply", "frame")
     ]
 
 
@@ -170,7 +177,10 @@ def test_an_overdue_frame_gives_a_reply_as_long_as_its_last_stage_took(stage_s):
     write = stream.write
     stream.write = lambda: clock.advance(clock.now() + 1) or write()
     hooks = {"newest": lambda: None, "others_busy": lambda: False}
-    worker = workers.ThreadWorker(stream, WatchTrigger({}, {}), clock, results.append, **hooks)
+    server = partial(
+        ModelServer, stream, WatchTrigger({}, {}), FrameRecall(stream, Config().memory), clock
+    )
+    worker = workers.ThreadWorker(server, clock, results.append, **hooks)
     worker.submit(Request(Observe(FRAMES[0]), 0, 0))
     assert stream.entered.wait(30)
     worker.submit(Request(Generate(1000), 0, 0))
@@ -218,5 +228,4 @@ def test_a_model_that_never_works_again_ends_the_process(rig):
         for _ in range(3):
             rig.live.say("hello")
             rig.drain()
-            assert rig.live.agent.said is None
-    assert not of_type(rig.events, "reply")
+    assert [text[:6] for (text,) in of_type(rig.events, "reply", "text")] == ["Sorry,"] * 2

@@ -23,7 +23,7 @@ def fetch(url, path, body=None, **headers):
 
 
 class Running:
-    def __init__(self, folder, *arguments, before=()):
+    def __init__(self, folder, *arguments, before=(), tree=ROOT):
         self.folder, self.notices = folder, []
         self._socket = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
         self._socket.bind(f"\0edge-agent-test-{id(self)}-{os.getpid()}")
@@ -40,7 +40,7 @@ class Running:
                 stdout=journal,
                 stderr=journal,
                 env=environment,
-                cwd=ROOT,
+                cwd=tree,
             )
 
     def _listen(self):

@@ -5,30 +5,37 @@ import sys
 import threading
 import time
 from contextlib import ExitStack, closing
+from datetime import datetime
 
 import pytest
 
+from benchmarks.common import write_clip
+from benchmarks.receiver import Receiver
 from benchmarks.sound_card import Device, SoundDevice
 from benchmarks.visits import track
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
+from edge_agent.files import state_dir
 from edge_agent.models.load import Model, open_model
 from edge_agent.runtime.clocks import WallClock
+from edge_agent.service import health, serve
 from edge_agent.service import kiosk as kiosk_module
-from edge_agent.service import serve
 from edge_agent.service.kiosk import Kiosk, ProcessState
 from edge_agent.service.page import Page
 from edge_agent.service.status import Status
 from edge_agent.sources.camera import find_camera
+from edge_agent.speech import turn_detector
 from tests.agent.stage import ScriptedStream
-from tests.service.running import STILL
-from tests.support import eventually, of_type
+from tests.service.running import STILL, fetch
+from tests.support import eventually, noise, of_type
 
 
 class Rig:
     def __init__(self, stack, keys, model, **around):
         config = Config.model_validate({"camera": {"source": STILL}, "page": {"port": 0}, **keys})
         self.events, self.status = [], Status()
+        self.status.outbox.configure(config)
+        stack.callback(self.status.outbox.close)
         self.page = stack.enter_context(closing(Page(config.page, self.status)))
         self.around = ProcessState(WallClock(), [("events", self.events.append)], **around)
         kiosk = Kiosk(config, model, find_camera(config.camera), self.page, self.around)
@@ -42,7 +49,7 @@ class Rig:
 
     def ask(self, text):
         before = len(self.events)
-        self.page.say(text)
+        self.page.controls.say(text)
         self.until(lambda: of_type(self.events[before:], "reply"))
 
 
@@ -90,12 +97,12 @@ def test_a_hung_model_stops_the_watchdog_and_at_last_the_process(rig):
     stream, free = ScriptedStream(), threading.Semaphore(0)
     stream.ask = lambda text: free.acquire(timeout=100) and ()
     kiosk = rig({"service": {"hung_s": 2}, "agent": {"empty_s": 600}}, stream)
-    kiosk.page.say("hello")
+    kiosk.page.controls.say("hello")
     assert "has not answered" in kiosk.fault("model")
     assert kiosk.status.health()["stalled"] == ["model"] and not kiosk.kiosk.step()
     free.release()
     kiosk.until(lambda: of_type(kiosk.events, "recovered", "part") == [("model",)])
-    kiosk.page.say("again")
+    kiosk.page.controls.say("again")
     with pytest.raises(AgentError, match="the model has hung"):
         kiosk.until(lambda: False)
     free.release()
@@ -161,10 +168,10 @@ def test_two_hundred_turns_and_then_one_that_is_too_large(rig, smol):
     kiosk = rig({"agent": {"empty_s": 600}}, model=open_model(smol(), config.model))
     for turn in range(200):
         kiosk.ask(f"Is the person waving {turn}?")
-    kiosk.page.say("😀" * 1000)
+    kiosk.page.controls.say("😀" * 1000)
     assert "shorten it" in kiosk.fault("model")
     kiosk.ask("Is the person waving?")
-    assert len(of_type(kiosk.events, "reply")) == 201
+    assert len(of_type(kiosk.events, "reply")) == 202 and "Sorry" in str(kiosk.events)
 
 
 def test_a_load_that_runs_out_of_memory_twice(monkeypatch):
@@ -186,3 +193,72 @@ def test_a_disk_that_cannot_be_written_costs_only_the_log(rig, monkeypatch):
     assert "cannot be written" in kiosk.fault("event_log")
     kiosk.ask("hello")
     assert len(of_type(kiosk.events, "fault")) == 1 and kiosk.page.access.operator_token
+
+
+def test_a_hung_recogniser_ends_its_turn_and_shows_in_health(rig, monkeypatch, visitor, tmp_path):
+    free = threading.Event()
+    monkeypatch.setattr(
+        kiosk_module, "load_recogniser", lambda *_, **__: lambda _: free.wait(100) * ""
+    )
+    monkeypatch.setattr(turn_detector, "DEADLINE_S", 0.5)
+    monkeypatch.setitem(health._LIMITS_S, "hearing", 0.5)
+    sound = track(30, [(0.5, visitor("Where is the lift?"))])
+    clip = write_clip(tmp_path / "clip.mp4", noise(1) * 150, 5, sound)
+    kiosk = rig({"camera": {"source": str(clip)}, "agent": {"empty_s": 600}})
+    try:
+        kiosk.ask("hello")
+        assert "has not answered" in kiosk.fault("hearing")
+        assert kiosk.status.health()["stalled"] == ["hearing"]
+        kiosk.until(lambda: not kiosk.status.hearing)
+    finally:
+        free.set()
+    kiosk.until(lambda: ("hearing",) in of_type(kiosk.events, "recovered", "part"))
+
+
+def test_an_alert_waits_in_plain_sight_and_the_visitor_is_told_only_what_is_true(rig):
+    with Receiver() as desk:
+        desk.status = 503
+        kiosk = rig({"staff": {"webhook": desk.url}, "agent": {"words_per_minute": 1000}})
+        url, staff = kiosk.page.url, Config().staff
+        operator = {"Authorization": f"Bearer {kiosk.page.access.operator_token}"}
+
+        def said():
+            return [text for (text,) in of_type(kiosk.events, "reply", "text")]
+
+        def listed():
+            (alert,) = json.loads(fetch(url, "/alerts", **operator)[1])["alerts"]
+            return alert
+
+        kiosk.ask("Help me! I am Mr Secret.")
+        kiosk.until(lambda: said() == [staff.say_calling, staff.say_unreached])
+        assert "answered 503" in kiosk.fault("webhook") and not listed()["delivered"]
+        found = json.loads(fetch(url, "/healthz")[1])
+        assert (found["status"], found["waiting_alerts"]) == ("degraded", 1)
+        assert b"edge_agent_alerts_waiting 1.0" in fetch(url, "/metrics")[1]
+        desk.status = 200
+        kiosk.until(lambda: said()[2:] == [staff.say_told])
+        for _ in range(2):
+            assert fetch(url, f"/alerts/{listed()['id']}/ack", "", **operator)[0] == 200
+        kiosk.until(lambda: said()[3:] == [staff.say_seen])
+        assert listed()["delivered"] and listed()["acknowledged"]
+        assert desk.taken == of_type(kiosk.events, "alert")
+    stored = "".join(path.read_text() for path in state_dir(None).rglob("*.json"))
+    assert "emergency" in stored and "Secret" not in stored + fetch(url, "/metrics")[1].decode()
+
+
+def test_a_visit_is_ended_and_an_announcement_made_from_outside(rig):
+    kiosk = rig({"agent": {"empty_s": 600}, "kiosk": {"id": "door"}})
+    url, token = kiosk.page.url, kiosk.page.access.operator_token
+    kiosk.ask("my long secret")
+    assert fetch(url, f"/announce?token={token}", '{"text": "We close soon."}')[0] == 200
+    assert fetch(url, "/end", "")[0] == 200
+    told = kiosk.until(lambda: of_type(kiosk.events, "reply")[1:])[0]
+    assert (told["text"], told["basis"], "visit" in told) == (
+        "We close soon.",
+        "announcement",
+        False,
+    )
+    assert "secret" not in str(kiosk.status.for_visitor())
+    assert all(
+        e["kiosk"] == "door" and datetime.fromisoformat(e["at"]).tzinfo for e in kiosk.events
+    )

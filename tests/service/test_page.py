@@ -2,16 +2,19 @@ import json
 import re
 import shutil
 import socket
-from contextlib import ExitStack, closing
+from contextlib import ExitStack, closing, suppress
+from dataclasses import replace
 
 import pytest
 
 from edge_agent.agent.events import Events
 from edge_agent.config.kiosk import PageConfig
 from edge_agent.messages import GateResult
+from edge_agent.outputs.event_log import CappedLog
+from edge_agent.service import http_server
 from edge_agent.service.access import RateLimiter
-from edge_agent.service.logs import CappedLog
-from edge_agent.service.page import MOST_CLIENTS, Page
+from edge_agent.service.http_server import MOST_CLIENTS
+from edge_agent.service.page import Controls, Page
 from edge_agent.service.status import Status
 from edge_agent.sources.sample import Sample
 from tests.service.running import fetch
@@ -29,8 +32,8 @@ def serve(tmp_path, monkeypatch):
         def start(**keys):
             status = Status()
             page = stack.enter_context(closing(Page(PageConfig(port=0, **keys), status)))
-            page.said = []
-            page.say = page.said.append
+            page.said, page.faults = [], []
+            page.controls = Controls(page.said.append, print, print, page.faults.append)
             page.emit = Events("camera", lambda event: (status(event), page(event)))
             page.emit.start(model="<b>model</b>")
             page.emit("state", 0, state="listening")
@@ -42,7 +45,7 @@ def serve(tmp_path, monkeypatch):
 
 
 def listen(page):
-    client = socket.create_connection(page.server_address)
+    client = socket.create_connection(page.server.address)
     client.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
     return client
 
@@ -117,15 +120,65 @@ def test_the_rate_of_requests_is_limited(serve):
 def test_a_client_that_never_reads_is_dropped_and_so_are_too_many(serve):
     page = serve()
     with listen(page):
-        eventually(lambda: page.listeners)
-        eventually(lambda: not page.listeners, lambda: page.emit("heard", 0, text="x" * 100_000))
+        eventually(lambda: page.stream.listeners)
+        eventually(
+            lambda: not page.stream.listeners, lambda: page.emit("heard", 0, text="x" * 100_000)
+        )
         assert fetch(page.url, "/healthz")[0] == 200
     with ExitStack() as stack:
         for _ in range(MOST_CLIENTS + 1):
-            last = stack.enter_context(socket.create_connection(page.server_address))
+            last = stack.enter_context(socket.create_connection(page.server.address))
         assert b"503" in last.recv(100)
-    eventually(lambda: len(page._clients) < 2)
+    eventually(lambda: len(page.server.clients) < 2)
     assert fetch(page.url, "/healthz")[0] == 200
+
+
+@pytest.mark.parametrize(
+    "sent",
+    [b"", b"GET / HT", b"POST /say HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n"],
+)
+def test_a_client_that_never_finishes_its_request_is_dropped(serve, monkeypatch, sent):
+    monkeypatch.setattr(http_server, "_IDLE_S", 0.1)
+    page = serve()
+    with socket.create_connection(page.server.address, 60) as client, suppress(ConnectionError):
+        client.sendall(sent)
+        assert client.recv(100) == b""
+    assert not page.faults
+
+
+def test_listeners_are_limited_and_one_that_leaves_makes_room(serve):
+    page = serve()
+    with ExitStack() as stack:
+        for _ in range(8):
+            assert b"200" in stack.enter_context(listen(page)).recv(15)
+        assert fetch(page.url, "/events")[0] == 503
+    eventually(lambda: not page.stream.listeners)
+
+
+def test_a_route_that_raises_gets_500_and_a_fault_without_the_visitors_words(serve, caplog):
+    page = serve()
+    page.controls = replace(page.controls, say={}.pop)
+    assert fetch(page.url, "/say", HELLO)[0] == 500 and fetch(page.url, "/healthz")[0] == 200
+    assert "KeyError" in page.faults[0] and "Hello" not in page.faults[0] + caplog.text
+
+
+def test_the_wrong_method_or_path_and_no_length(serve):
+    page = serve()
+    asked = [("/say", None), ("/say/", HELLO), ("/view", HELLO), ("/say", iter([HELLO.encode()]))]
+    answers = [fetch(page.url, *each) for each in asked]
+    assert [status for status, _ in answers] == [405, 404, 404, 411]
+    assert all("; " in json.loads(body)["error"] for _, body in answers)
+
+
+@pytest.mark.parametrize(
+    ("path", "body"),
+    [("/alerts", None), ("/%61lerts", None), ("/alerts/1/ack", ""), ("/announce", HELLO)],
+)
+def test_alerts_and_announcements_need_the_operators_token(serve, path, body):
+    page = serve(token=TOKEN)
+    assert fetch(page.url, f"{path}?token={TOKEN}", body)[0] == 403
+    status = fetch(page.url, f"{path}?token={page.access.operator_token}", body)[0]
+    assert status == (404 if "ack" in path else 200)
 
 
 def test_metrics_are_in_the_text_format(serve):

@@ -10,6 +10,8 @@ import pytest
 from tests.service.running import STILL, Running
 from tests.support import eventually, tiny_picture, write_clip
 
+HEALTHY = {"status": "ok", "stalled": [], "faults": {}, "waiting_alerts": 0}
+
 
 @pytest.fixture
 def start(tmp_path, vispeak):
@@ -29,7 +31,7 @@ def test_a_day_in_the_life_of_the_service(start, tmp_path):
     staff = f"staff: {{command: [tee, -a, '{tmp_path}/a b; $(x)'], events: answer}}\n"
     kiosk = start(f"{staff}service: {{event_log: kept.jsonl}}", source=clip).ready()
     assert kiosk.notices.index("READY=1") < kiosk.until(lambda: len(kiosk.notices) - 1)
-    assert json.loads(kiosk.get("/healthz")[1]) == {"status": "ok", "stalled": [], "faults": {}}
+    assert json.loads(kiosk.get("/healthz")[1]) == HEALTHY
 
     assert kiosk.get("/say", '{"text": "What color is the shape?"}')[0] == 200
     kiosk.until(lambda: kiosk.events("reply", "text") == [("Blue is what I see.",)])
@@ -49,7 +51,7 @@ def test_a_day_in_the_life_of_the_service(start, tmp_path):
     assert title == "One" and "unknown key 'page.titel'" in health["faults"]["config"]
     title, health = reload(f"page: {{title: Three, host: 192.0.2.1, token: {'x' * 16}}}")
     assert title == "One" and "cannot listen on" in health["faults"]["config"]
-    assert reload("page: {title: Four}") == ("Four", {"status": "ok", "stalled": [], "faults": {}})
+    assert reload("page: {title: Four}") == ("Four", HEALTHY)
 
     kiosk.get("/say", '{"text": "Please list some words."}')
     kiosk.until(lambda: kiosk.events("state", "state")[-1] == ("speaking",))

@@ -14,13 +14,14 @@ from PIL import Image
 from edge_agent.agent.events import Events
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config, usable_cores
-from edge_agent.errors import InputError, brief
+from edge_agent.errors import brief
+from edge_agent.evaluation.speaking import speaking_components
 from edge_agent.gate.gate import Gate
 from edge_agent.messages import Event, Frame, Sink
 from edge_agent.models.load import Model, load_model
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.runtime.clocks import WallClock
-from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
+from edge_agent.runtime.components import Components
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.runtime.stats import RunStats
 from edge_agent.speech.piper import Piper
@@ -42,13 +43,6 @@ def to_pcm(samples: Floats) -> bytes:
 
 def from_pcm(pcm: bytes) -> Floats:
     return np.frombuffer(pcm, "<i2").astype(np.float32) / np.float32(32768)
-
-
-def speaking_components(config: Config, model: Model) -> Components:
-    if not (config.voice.enabled and config.hearing.enabled):
-        raise InputError("OpenVideoFDB scores speech; turn on voice.enabled and hearing.enabled")
-    recogniser = load_recogniser(config, model_hears=model.stream.hears)
-    return Components(recogniser, load_voice(config), load_facts(config))
 
 
 def _decoded(jpeg: bytes) -> Picture:

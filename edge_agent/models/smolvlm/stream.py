@@ -33,6 +33,8 @@ _SENTENCE_END = re.compile(r"[^\d\s][.!?][\"')]?$")
 
 
 class SmolStream:
+    """A chat model behind the `Stream` interface, with watches in place of a trained head."""
+
     hears = crops = False
     own_head: Head | None = None
 
@@ -79,6 +81,8 @@ class SmolStream:
         self._unevaluated: list[int] = []  # these ride along with the next batch
         self._draft: Detokeniser | None = None
         self._quoted = False
+        self._persona = ""
+        self._persona_at: Mark | None = None  # the end of the question that it last came with
         self._reply_start: Mark | None = None  # of the last reply, if it is remembered
         self._turn_start = self._standing()
         self._aside: tuple[Mark, list[int]] | None = None  # what to go back to afterwards
@@ -173,6 +177,13 @@ class SmolStream:
         self._end_turn(back=len(asked) + len(given))
         self._unevaluated = list(self._template.after_reply)
 
+    def set_persona(self, text: str) -> None:
+        """Give `text` with the next question, and again whenever that turn has been evicted.
+
+        As a system prompt it would keep the first turn from borrowing the watches' frame.
+        """
+        self._persona, self._persona_at = f"{text} ", None
+
     def _into_scene(self, encoded: Encoded, *, close: bool) -> Floats:
         """Update the side sequence, and return the vectors that are left to evaluate there."""
         opening = []
@@ -197,7 +208,7 @@ class SmolStream:
         return np.concatenate([self._embed(opening), rest])
 
     def _frame_for_turn(self, tokens: Floats | None) -> Floats:
-        """As `_into_chat`, unless the turn has its frame or the chat has one just like it."""
+        """Call `_into_chat`, unless the turn has its frame or the chat has one just like it."""
         if (
             tokens is None
             or self._cued
@@ -226,19 +237,26 @@ class SmolStream:
 
     def _reply(self, text: str, opening: str | None, aside: bool = False) -> Iterator[ModelOutput]:
         fixed = [] if opening is None else self._template.quote + self._vocabulary.encode(opening)
-        self._context.require_room(len(self._turn(text) + fixed) + self._limit)
+        most = len(self._turn(self._persona + text) + fixed) + self._limit
+        self._context.require_room(most)
         if aside:  # it is about the newest frame, in a turn that is taken back whole
             self._prepared_for = 0
             self._aside = self._turn_start if self._in_turn else self._standing()
         frame = self._frame_for_turn(self._newest)
-        question = self._turn(text) + fixed
-        batch = np.concatenate([frame, self._embed(self._open_turn() + question)])
+        space, lead_in = "" if self._in_turn else " ", self._open_turn()
+        if persona := self._persona:
+            self._context.make_room(len(frame) + len(lead_in) + most)
+            persona *= not (self._persona_at and self._context.holds(self._persona_at))
+        question = self._question(space + persona + text) + fixed
+        batch = np.concatenate([frame, self._embed(lead_in + question)])
         self._quoted, self._draft = (
             opening is not None,
             Detokeniser(self._vocabulary, opening or ""),
         )
         logits = self._context.extend(batch).logits
         self._end_turn(back=len(question))
+        if persona:
+            self._persona_at = self._context.mark(back=len(fixed))
         self._reply_start = None if aside else self._context.mark(back=len(fixed))
         return iter(list(self._take_token(self._draft, logits, None)))
 
@@ -269,11 +287,11 @@ class SmolStream:
         return states
 
     def _standing(self) -> tuple[Mark, list[int]]:
-        """The end of the conversation, and the tokens that are yet to follow it."""
+        """Return the end of the conversation, and the tokens that are yet to follow it."""
         return self._context.mark(), list(self._unevaluated)
 
     def _open_turn(self) -> list[int]:
-        """The tokens that must come before a user's content."""
+        """Open a user's turn, and return the tokens that must come before its content."""
         if self._in_turn:
             closing, self._unevaluated = self._unevaluated, []
             return closing

@@ -23,6 +23,8 @@ _Taken = Generator[ModelOutput, None, tuple[Floats, int]]
 
 
 class ViSpeakStream:
+    """Interleaves frames, sound and text with the reply, and lets the head start one."""
+
     def __init__(self, parts: Parts) -> None:
         self.hears = parts.config.audio_tokens
         self._network = network = Network(parts)
@@ -100,8 +102,14 @@ class ViSpeakStream:
         self._reply_start = self._context.mark(), given[0]
         self._force(given, [self._tokens.end])
 
+    def set_persona(self, text: str) -> None:
+        segment = self._network.text(text)
+        self._context.require_room(len(segment) + self._limit)
+        self._context.begin(Kind.PERSONA)
+        self._network.step(segment, (), ())
+
     def unsay(self, said: str) -> None:
-        """The frames that the reply ran over leave with it."""
+        """Cut the last reply down to `said`. The frames that it ran over leave with it."""
         if self._reply_start is not None and self._context.rewind(self._reply_start[0]):
             given = [self._reply_start[1], *self._tokens.vocabulary.encode(said)]
             self._force(given, self._tokens.broken_off)
@@ -124,7 +132,7 @@ class ViSpeakStream:
         return self._start(self._tokens.to_sight)
 
     def write(self) -> Iterator[ModelOutput]:
-        """Between segments a reply's tokens are paired with an idle user, so it need not wait."""
+        """Write one token. It is paired with an idle user, so it need not wait for a frame."""
         if (draft := self._draft) is not None:
             self._network.time.take()
             token = int(self._network.step(self._network.idle, self._next).logits.argmax())
@@ -159,7 +167,7 @@ class ViSpeakStream:
         at_once: bool = True,
         script: Sequence[int] = (),
     ) -> Iterator[ModelOutput]:
-        """`task` is given when the model, not the agent, decided to speak."""
+        """Open a reply. `task` is given when the model, not the agent, decided to speak."""
         self._context.promote()
         if self._draft is not None:
             self._context.begin(Kind.TURN)

@@ -86,6 +86,7 @@ every(200, async () => {
     ["model", view.model ?? ""],
     ...Object.entries(view.backends ?? {}),
     ...Object.entries(view.dropped).map(([part, count]) => [`dropped before the ${part}`, count]),
+    ["alerts waiting to be delivered", view.waiting_alerts],
     ["temperature", view.celsius === null ? "not reported" : `${view.celsius.toFixed(0)} °C`],
   ]);
   drawScores(view);

@@ -4,6 +4,7 @@ const STATES = { starting: "Starting", asleep: "Ready", listening: "Listening", 
 const FORGET_TYPING_MS = 60000;
 let refusal = "";
 let typedAt = 0;
+let visit = null;
 
 function notice(view) {
   if (view.state === "starting") return "";
@@ -17,9 +18,11 @@ function show(view) {
   const { dataset } = document.body;
   const idle = view.state === "asleep" && !view.thinking;
   // What one visitor left half typed is not for the next.
-  if (idle && (dataset.state !== "asleep" || performance.now() - typedAt > FORGET_TYPING_MS)) {
+  const replaced = visit && view.visit !== visit;
+  if (replaced || (idle && (dataset.state !== "asleep" || performance.now() - typedAt > FORGET_TYPING_MS))) {
     element("text").value = refusal = "";
   }
+  visit = view.visit;
   dataset.state = view.thinking ? "thinking" : view.state;
   dataset.hearing = view.hearing;
   dataset.camera = view.camera;

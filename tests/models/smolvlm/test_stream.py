@@ -247,3 +247,25 @@ def test_a_frame_can_be_given_up_between_stages_or_let_a_reply_go_on(fresh, pass
     assert finish(stream, words) == finish(calm, calm.ask("Hello"))
     assert watched(stream, first).expected == pytest.approx(watched(calm, first).expected, abs=0.02)
     assert watched(stream, third, exact=True).expected == watched(fresh(), third)
+
+
+def test_the_persona_is_in_the_cache_for_every_answer_however_long_the_visit(smol):
+    stream = open_model(smol(), ModelConfig(context=1024, max_reply_tokens=4, threads=1)).stream
+    context, embed, extend = stream._context, stream._embed, stream._context.extend
+    persona, holders = stream._vocabulary.encode("@")[0], []
+
+    def extended(vectors, *more):
+        if (vectors == embed([persona])).all(axis=1).any():
+            holders.append(context._spans[-1])
+        return extend(vectors, *more)
+
+    context.extend = extended
+    stream.set_persona("@ You are a guide.")
+    for turn, picture in enumerate(noise(30)):
+        list(stream.see(picture))
+        finish(stream, stream.ask(f"Is the person waving {turn}?" * (1 + turn % 5)))
+        assert sum(span in context._spans for span in holders) == 1
+    assert 2 < len(holders) < 15
+    stream.forget()
+    finish(stream, stream.ask("Hello"))
+    assert not any(span in context._spans for span in holders)

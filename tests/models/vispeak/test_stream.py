@@ -146,3 +146,18 @@ def test_its_fast_path_is_off_until_it_is_asked_for_and_then_keeps_the_replies(v
         assert isinstance(model.parts.graphs["vision"], PatchRunner) == bool(reuse)
         assert [type(what) for what in model.stream.see(PLAIN)] == [FrameScores]
         assert finish(model.stream, model.stream.see(GREEN)) == WELCOME
+
+
+def test_the_persona_is_there_for_the_greeting_and_outlasts_eviction(vispeak):
+    parts = Parts(vispeak("q4_k_m"), ModelConfig(context=1024, threads=1))
+    stream, bare = ViSpeakStream(parts), parts.decoder.length
+    stream.set_persona("You are the guide of a museum.")
+    persona = stream._context.mark()
+    list(stream.see(GREEN, cue=True))
+    assert finish(stream, stream.react("unused")) == WELCOME
+    for _ in range(40):
+        list(stream.see(BLUE))
+    assert finish(stream, stream.ask(COLOUR)) == "Blue is what I see."
+    assert persona[1] > 5 and stream._context.holds(persona)
+    stream.forget()
+    assert parts.decoder.length == bare

@@ -1,4 +1,4 @@
-"""What a service leaves behind: lines for the journal, and an event log with a size cap."""
+"""An event log with a cap on its size."""
 
 import json
 import os
@@ -8,32 +8,9 @@ from pathlib import Path
 from edge_agent.files import writing
 from edge_agent.messages import Event
 
-INFO, WARNING = 6, 4  # syslog's priorities
-
-
-def journal_line(event: Event) -> tuple[int, str] | None:
-    """Never a visitor's words, nor a reply's, which may repeat them."""
-    match event["type"]:
-        case "start":
-            parts = "; ".join(f"{part}: {name}" for part, name in event.get("backends", {}).items())
-            return INFO, f"watching {event['source']} with {event.get('model')} ({parts})"
-        case "fault":
-            return WARNING, f"{event['part']}: {event['message']}"
-        case "recovered":
-            return INFO, f"{event['part']}: working again"
-        case "reply":
-            priority = WARNING if event["task"] == "anomaly" else INFO
-            about = event.get("watch", event["by"])
-            return priority, f"reply: {event['task']} ({about}) in {event['latency_ms']:.0f} ms"
-        case "interrupted":
-            return INFO, f"interrupted by {event['cause']}"
-        case "state" if event["state"] == "asleep":
-            return INFO, "asleep"
-    return None
-
 
 class CappedLog:
-    """Two files of half the cap each. Either begins with a `start` event, and ends with a line."""
+    """Writes two files of half the cap each. Both begin with `start`, and hold whole lines."""
 
     def __init__(self, path: Path, cap: int) -> None:
         self._path, self._half = path, cap // 2

@@ -1,4 +1,4 @@
-"""Answers questions about the site in the operator's own words.
+"""Finds the operator's fact that answers a question about the site.
 
 A small model that is given the facts still makes up opening hours, so it is not asked. Likeness of
 whole sentences ranks the facts well, but is high for any two that are about a "where". A fact must
@@ -27,7 +27,7 @@ def _subjects(text: str) -> list[str]:
     return list(dict.fromkeys([word for word in words if word not in english.PLACES] or words))
 
 
-class FactsResponder:
+class FactFinder:
     def __init__(self, site: SiteConfig) -> None:
         self._site, self._embed = site, Embedder()
         self._sentences = self._embed(site.facts)
@@ -38,7 +38,7 @@ class FactsResponder:
         self._holds = np.array([[word in words for word in self._words] for words in own])
 
     def __call__(self, question: str) -> str | None:
-        """None for a question that is not about the site."""
+        """Return a fact, `site.unknown`, or None for a question that is not about the site."""
         asked, subjects = self._embed([question])[0], _subjects(question)[:_MOST_WORDS]
         likeness = np.einsum("fw,w->f", self._sentences, asked)
         alike = np.einsum("sw,vw->sv", self._embed(subjects), self._vectors)
