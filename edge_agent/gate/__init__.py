@@ -1,1 +1,1 @@
-"""Landmarks, then gestures."""
+"""The gate: finds body, hand and face landmarks in frames, and recognises gestures from them."""

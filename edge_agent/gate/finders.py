@@ -1,4 +1,4 @@
-"""MediaPipe's models, each giving our own landmarks in the whole picture's coordinates."""
+"""Wraps MediaPipe's pose, hand and face models, with landmarks in whole-picture coordinates."""
 
 import math
 import os
@@ -17,15 +17,15 @@ from edge_agent.sources import figure
 Window = tuple[int, int, int, int]  # left, top, right and bottom, in pixels
 
 _NOTHING = np.zeros((64, 64, 3), np.uint8)
-_MOST_HANDS = 4  # so that bystanders' idle hands do not use up the places
+_MOST_HANDS = 4  # so that bystanders' idle hands do not take every slot
 _SMALLEST_FACE = 40  # pixels across; below that its angles are noise
-# In the face mesh.
+# Indices of landmarks in the face mesh.
 _CHEEKS, _FOREHEAD, _CHIN, _LIPS = (234, 454), 10, 152, 13
 
 
 @contextmanager
 def _muted() -> Iterator[None]:
-    """MediaPipe's native start-up messages have no switch, and say nothing of use."""
+    """Discard native stderr output. MediaPipe's start-up messages are noise, and have no switch."""
     sys.stderr.flush()
     saved = os.dup(2)
     with open(os.devnull, "wb") as nowhere:
@@ -52,6 +52,8 @@ class _Crop:
 
 
 class Finders:
+    """Runs MediaPipe's models, each of which tracks its subject from one call to the next."""
+
     def __init__(self) -> None:
         warnings.filterwarnings("ignore", "SymbolDatabase.GetPrototype")
         with _muted():
@@ -63,7 +65,7 @@ class Finders:
             self._hands = hands.Hands(max_num_hands=_MOST_HANDS)
             self._face = face_mesh.FaceMesh()
             self._models = (self._pose, self._scout, self._hands, self._face)
-            # A drawn visitor warms every model up; an empty picture then makes them let go.
+            # A drawn visitor warms up every model, and an empty picture then resets their tracking.
             for picture in (figure.visitor(1, 0), _NOTHING):
                 for model in self._models:
                     model.process(picture)
@@ -73,7 +75,7 @@ class Finders:
             model.close()
 
     def body(self, picture: Picture, *, afresh: bool = False) -> Body | None:
-        """The same person as last time while they are in view, unless `afresh`."""
+        """Find a body: the same person as last time while they are in view, unless `afresh`."""
         found = (self._scout if afresh else self._pose).process(picture).pose_landmarks
         if found is None:
             return None
@@ -81,9 +83,11 @@ class Finders:
         return Body(np.array([(p.x * aspect, p.y, p.visibility) for p in found.landmark]))
 
     def let_body_go(self) -> None:
+        """Reset the pose model's tracking, so that the next call to `body` searches again."""
         self._pose.process(_NOTHING)
 
     def hands(self, picture: Picture, window: Window | None) -> list[Hand]:
+        """Return the hands inside `window`, or in the whole picture if it is None."""
         crop = _Crop(picture, window)
         result = self._hands.process(crop.picture)
         pairs = zip(result.multi_hand_landmarks or (), result.multi_handedness or (), strict=True)
@@ -96,6 +100,7 @@ class Finders:
         )
 
     def head(self, picture: Picture, window: Window | None) -> Head | None:
+        """Return the pose of a head inside `window`, or None if no face is large enough."""
         crop = _Crop(picture, window)
         faces = self._face.process(crop.picture).multi_face_landmarks
         if not faces:

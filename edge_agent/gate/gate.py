@@ -1,4 +1,4 @@
-"""Frames in, gestures out."""
+"""Turns frames into gestures, presence and signs of a fall, without the language model."""
 
 import time
 from dataclasses import replace
@@ -16,26 +16,29 @@ _REACH = 1.5  # shoulder widths to each side
 
 
 class Gate:
+    """Runs landmark tracking and gesture recognition on frames, at the configured rate."""
+
     def __init__(self, config: GateConfig, stages: Stages) -> None:
         self._ticker = Ticker(config.rate_hz)
         self._tracker = Tracker(config)
         self._recogniser = GestureRecogniser(config)
         self._identity, self._stages = Identity(), stages
         self._somebody = False
-        self._standing: Strip | None = None  # of the tracked body, while it is upright
+        # The strip that the tracked body occupies, while it is upright.
+        self._standing: Strip | None = None
 
     def close(self) -> None:
         self._tracker.close()
 
     def look(self, frame: Frame, attention: Attention) -> GateResult | None:
-        """Return what is in `frame`, or None if it is passed over to keep to the rate."""
+        """Return what is in `frame`, or None if the frame is skipped to keep to the rate."""
         if not self._ticker.due(frame.t):
             return None
         start = time.perf_counter()
         seen = self._tracker.find(frame.t, frame.picture, attention)
         result = GateResult(self._somebody) if seen is None else self._recogniser.update(seen)
         if attention is Attention.ASLEEP:
-            # At the sleeping rate the other detectors see too little to be believed.
+            # At the low rate used while asleep, only the wave detector is reliable.
             waves = tuple(gesture for gesture in result.gestures if gesture.kind == "wave")
             result = replace(result, gestures=waves)
             hand, body = waves[0].hand if waves else None, seen.body if seen else None

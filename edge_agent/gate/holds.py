@@ -1,4 +1,4 @@
-"""Shapes that count once they are held still. Each is reported once, until it is let go."""
+"""Detects static gestures: shapes that are held still. Each is reported once per hold."""
 
 from dataclasses import dataclass
 from itertools import combinations
@@ -23,7 +23,7 @@ _HOLD_S = {
 }
 _USUAL_HOLD_S = 0.24
 _AFTER_WAVE_S = 1.2  # a hand often lingers at the end of a wave, and that is no stop
-_FLICKER_S = 0.3  # for which a shape may be misread without starting its hold again
+_FLICKER_S = 0.3  # how long a shape may be misread without restarting its hold
 _RELEASE_S = 0.6
 _WOBBLE = 0.3  # hand sizes
 
@@ -49,6 +49,8 @@ def _continued(
 
 
 class Holds:
+    """Reports a hand or arm shape once it has been held still for long enough."""
+
     def __init__(self, palm_hold_s: float) -> None:
         self._hold_s = _HOLD_S | {"stop_palm": palm_hold_s}
         self._hands: WeakKeyDictionary[Track, _Hold | None] = WeakKeyDictionary()
@@ -56,13 +58,15 @@ class Holds:
         self._spent_until: dict[str, float] = {}
 
     def spend(self, t: float, kinds: tuple[str, ...]) -> None:
-        """A movement has ended in one of these shapes, which is then no gesture of its own."""
+        """Suppress these shapes until they are released, as when a movement has ended in one."""
         self._spent_until |= dict.fromkeys(kinds, t + _RELEASE_S)
 
     def release(self) -> None:
+        """Allow every suppressed shape to be reported again."""
         self._spent_until.clear()
 
     def update(self, seen: Landmarks, tracks: list[Track], *, waving: bool) -> list[Gesture]:
+        """Return the gestures whose hold completes in this frame. `waving` lengthens the hold."""
         t, held = seen.t, list[tuple[_Hold | None, Hand | None]]()
         if seen.body is not None and shapes.crosses_arms(seen.body):
             self._both = _continued(self._both, "crossed_arms", t, seen.body.neck, seen.body.size)

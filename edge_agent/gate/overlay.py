@@ -13,7 +13,7 @@ from edge_agent.files import new_file
 from edge_agent.landmarks import Landmarks
 from edge_agent.messages import Frame, GateResult, Pointing
 
-_HEIGHT = 540  # of the video, so that the drawing is legible whatever the clip's size
+_HEIGHT = 540  # pixels; fixed, so that the drawing is legible whatever the clip's size
 _CAPTION_S = 1.2
 _BODY = ((15, 13, 11, 12, 14, 16), (11, 23, 24, 12))
 _HAND = (
@@ -58,7 +58,7 @@ def _caption(canvas: Picture, line: int, text: str, colour: tuple[int, int, int]
 
 
 def write_overlay(path: Path, looks: Iterable[tuple[Frame, GateResult | None]]) -> None:
-    """One frame for each that the gate looked at, with the clip's own times."""
+    """Write an annotated video of the frames that the gate processed, at the clip's own times."""
     captions: list[tuple[float, str]] = []
     form = {".mkv": "matroska", ".mov": "mov"}.get(path.suffix.lower(), "mp4")
     with new_file(path) as draft, draft.open("wb") as file, av.open(file, "w", form) as container:

@@ -13,14 +13,15 @@ from edge_agent.timing import Ticker
 
 _ARRIVAL_S = 2.0
 _STIRRING_S = 0.7
-_JUST_NOW_S = 0.1  # any longer, and a walker would be their own company
+_JUST_NOW_S = 0.1  # any longer, and a walker's own trail would look like a second person
 _SCOUT_HZ = 2
-_PASSED_OVER_S = 1.0  # for which the scout looks past somebody whose arms were down
+_PASSED_OVER_S = 1.0  # how long the search for others ignores somebody whose arms were down
 _WAIT_FOR_VISITOR_S = 3.0
 _STRIDE = 1.5  # shoulder widths that a person can be from where they were last seen
 
 
 def strip_of(body: Body, half_width: float) -> Strip:
+    """Return the vertical strip that reaches `half_width` shoulder widths each side of the neck."""
     return body.neck[0] - half_width * body.size, body.neck[0] + half_width * body.size
 
 
@@ -37,18 +38,20 @@ def _only(picture: Picture, strip: Strip) -> Picture:
 
 
 class People:
+    """Tracks one person, and steers the pose model to another by masking the picture."""
+
     def __init__(self, finders: Finders, motion: Motion) -> None:
         self._finders = finders
         self._motion = motion
         self._scouting = Ticker(_SCOUT_HZ)
         self._passed_over: list[tuple[float, Strip]] = []
-        self._seek: Strip | None = None  # where the next search is confined to
+        self._seek: Strip | None = None  # the strip that the next search is confined to
         self._tracking = False
         self._last: Body | None = None
         self._last_at = -float("inf")
 
     def turn_to(self, t: float, hand: Hand) -> None:
-        """Track the owner of a hand that is not the tracked person's."""
+        """Switch tracking to the owner of `hand`, who is not the tracked person."""
         self._finders.let_body_go()
         # Somebody who faces us has their right hand on the picture's left.
         reach = np.array([-2, 8] if hand.right else [-8, 2]) * hand.size
@@ -56,7 +59,10 @@ class People:
         self._last, self._last_at = None, t
 
     def find(self, t: float, picture: Picture, *, loyal: bool) -> Body | None:
-        """When `loyal`, nobody takes the tracked person's place until they are gone a while."""
+        """Return the tracked body, or None if there is none.
+
+        When `loyal`, nobody replaces the tracked person until they have been gone for a while.
+        """
         if t - self._last_at > (_WAIT_FOR_VISITOR_S if loyal else _PASSED_OVER_S):
             self._seek = None
         body = self._tracked(t, _only(picture, self._seek) if self._seek else picture)
@@ -80,7 +86,7 @@ class People:
         return body
 
     def has_company(self, t: float, body: Body) -> bool:
-        """Whether something is moving clear of this person."""
+        """Return True if something is moving outside the strip that `body` occupies."""
         return self._motion.moved_outside(strip_of(body, 1.3), since=t - _JUST_NOW_S)
 
     def _tracked(self, t: float, picture: Picture) -> Body | None:
@@ -90,14 +96,14 @@ class People:
         if body is None:
             return None
         if not body.plausible or t - near(body.neck, 2 * body.size) > may_rest_s:
-            self._finders.let_body_go()  # or it would cling to furniture, and miss a visitor
+            self._finders.let_body_go()  # or it would lock on to furniture, and miss a visitor
             return None
         self._tracking = True
         left, right = (t - near(body.hand(side), 0.5 * body.size) < _STIRRING_S for side in SIDES)
         return replace(body, stirring=(left, right))
 
     def _scout(self, t: float, picture: Picture, tracked: Body) -> Body | None:
-        """Somebody else who has an arm up, if anything is moving away from the tracked person."""
+        """Return another person with an arm up, if anything moves away from the `tracked` one."""
         if not (self.has_company(t, tracked) and self._scouting.due(t)):
             return None
         self._passed_over = [

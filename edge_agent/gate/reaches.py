@@ -1,4 +1,4 @@
-"""A hand that stays in place and changes: fingers that open or close, a palm that comes or goes."""
+"""Detects zoom, push and pull: fingers that open or close, and a palm that nears or recedes."""
 
 from weakref import WeakKeyDictionary
 
@@ -10,13 +10,13 @@ from edge_agent.landmarks import Hand, Landmarks, distance
 from edge_agent.messages import Gesture
 
 _SLOWEST_S = 0.8
-_STEADY_S = 0.12  # at the start, so that a hand on its way up does not count
+_STEADY_S = 0.12  # how long the starting shape must last, so that a rising hand does not count
 _GROWTH = 1.3
 _REST_S = 0.4
 
 
 def _pinch(hand: Hand) -> str | None:
-    """Two fingers or the whole hand, closed on the thumb or spread from it."""
+    """Classify a pinch of two fingers or the whole hand as open or closed, or return None."""
     if not any(hand.straight[2:]) and hand.span(16, 0) < 1.15:
         if hand.span(4, 8) < 0.45:
             return "two closed"
@@ -50,6 +50,8 @@ def _change(before: Hand, after: Hand) -> str | None:
 
 
 class Reaches:
+    """Detects zoom_in, zoom_out, push and pull from each hand's recent history."""
+
     def __init__(self) -> None:
         self._since: WeakKeyDictionary[Track, float] = WeakKeyDictionary()
 

@@ -1,4 +1,4 @@
-"""Landmarks in, gestures out. It settles which detector wins where two see the same movement."""
+"""Recognises gestures from landmarks."""
 
 from collections import deque
 
@@ -25,6 +25,8 @@ _ENDS_IN = {
 
 
 class GestureRecogniser:
+    """Runs every gesture detector, and decides which wins when two see the same movement."""
+
     def __init__(self, config: GateConfig) -> None:
         self._tracks, self._waves, self._shakes = Tracks(), Waves(), Shakes()
         self._swipes, self._reaches = Swipes(), Reaches()

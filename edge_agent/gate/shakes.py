@@ -1,4 +1,4 @@
-"""Small to-and-fro gestures: a head shake, a nod and a finger wag."""
+"""Detects small to-and-fro gestures: a head shake, a nod and a finger wag."""
 
 from weakref import WeakKeyDictionary
 
@@ -10,10 +10,12 @@ from edge_agent.messages import Gesture
 
 _STROKES = 3  # a glance aside and back already makes two
 _SHAKE_DEGREES, _NOD_DEGREES = 12, 8
-_ENDS_S = 1.2  # without a stroke
+_ENDS_S = 1.2  # seconds without a stroke, after which the gesture is over
 
 
 class Shakes:
+    """Reports a head shake, a nod or a finger wag once, at its third stroke."""
+
     def __init__(self) -> None:
         self._yaw, self._pitch = Swing(slowest_s=0.8), Swing(slowest_s=0.7)
         self._fingers: WeakKeyDictionary[Track, Swing] = WeakKeyDictionary()

@@ -29,10 +29,12 @@ def thumb_is_out(hand: Hand) -> bool:
 
 
 def only_index(hand: Hand) -> bool:
+    """Return True if the index finger is the only straight finger."""
     return hand.straight == (True, False, False, False)
 
 
 def pointing(hand: Hand) -> Pointing | None:
+    """Return where `hand` points, or None. A finger aimed at the camera has no direction."""
     if any(hand.straight[1:]):
         return None
     finger, (x, y) = hand.points[8] - hand.points[5], hand.points[8, :2]
@@ -72,12 +74,13 @@ def _closed(hand: Hand, seen: Landmarks) -> str | None:
 
 
 def _is_finger_heart(hand: Hand) -> bool:
-    """The thumb crosses the raised index finger near its tip, and the rest are curled."""
+    """Return True if the thumb crosses the raised index finger's tip, with the rest curled."""
     crossed = hand.span(4, 7) < 0.4 and hand.span(4, 13) > 0.75 and hand.span(8, 0) > 1.45
     return crossed and hand.span(12, 0) < 1.05 and _from_up(hand.points[4] - hand.points[2]) < 50
 
 
 def hand_shape(hand: Hand, seen: Landmarks) -> str | None:
+    """Return the name of the static gesture that a raised `hand` makes, or None."""
     if not seen.is_raised(hand):
         return None
     if not any(hand.straight[1:]):
@@ -104,7 +107,7 @@ def hand_shape(hand: Hand, seen: Landmarks) -> str | None:
 
 
 def makes_heart(a: Hand, b: Hand) -> bool:
-    """Bent fingers meet above, and thumbs below."""
+    """Return True if two hands make a heart: bent fingers meet above, and thumbs below."""
     size = (a.size + b.size) / 2
 
     def apart(point: int) -> float:
@@ -118,7 +121,7 @@ def makes_heart(a: Hand, b: Hand) -> bool:
 
 
 def crosses_arms(body: Body) -> bool:
-    """An X. Arms that are merely folded lie level, and lower."""
+    """Return True if the forearms make an X. Merely folded arms lie level, and lower."""
     order = np.sign(body.shoulder(0)[0] - body.shoulder(1)[0])
     swapped = order * (body.wrist(1)[0] - body.wrist(0)[0]) > 0.15 * body.size
     return bool(swapped and order * (body.elbow(0)[0] - body.elbow(1)[0]) > 0) and all(

@@ -1,4 +1,4 @@
-"""Finds, from motion alone, something that has gone down. The pose is often lost in a fall."""
+"""Detects a possible fall from motion alone, since the pose is often lost in a fall."""
 
 import cv2
 import numpy as np
@@ -8,16 +8,16 @@ from edge_agent.arrays import Array
 Strip = tuple[float, float]  # left and right, in picture heights
 
 _FALL_S, _JUST_NOW_S = 1.5, 0.3
-_LEAST_HEIGHT = 0.12  # of the picture; the model cannot make out a smaller figure
-_SANK = 0.45  # of the height of all that moved
-_LEAST_WIDTH = 0.35  # of that height too: somebody on the floor is wider than a pair of legs
+_LEAST_HEIGHT = 0.12  # share of the picture's height; the model cannot make out a smaller figure
+_SANK = 0.45  # share of the height of all that moved
+_LEAST_WIDTH = 0.35  # share of that height too: somebody on the floor is wider than a pair of legs
 
 
 def has_sunk(ages: Array, aspect: float, standing: Strip | None) -> bool:
-    """Whether what moves now lies low and wide in a patch of motion that was tall a moment ago.
+    """Return True if the current motion is low and wide in a patch that was tall a moment ago.
 
-    `ages` is a grid of the seconds since each cell changed. `standing` is the strip of somebody
-    who is known to be upright, and explains motion that is mostly inside it.
+    `ages` is a grid of the seconds since each cell changed. `standing` is the strip of somebody who
+    is known to be upright, and motion that is mostly inside it is ignored.
     """
     if ages.min() > _JUST_NOW_S:
         return False

@@ -3,12 +3,14 @@
 from collections import deque
 from dataclasses import dataclass
 
-_DROPOUT_S = 0.27  # of missing samples, after which the movement starts again
-_QUICKEST_S = 0.075  # a stroke
+_DROPOUT_S = 0.27  # seconds without samples, after which the movement starts again
+_QUICKEST_S = 0.075  # the least time that a real stroke takes
 
 
 @dataclass(frozen=True)
 class Sample:
+    """A position at time `t`."""
+
     t: float
     x: float  # along the movement
     y: float = 0.0  # across it
@@ -16,6 +18,8 @@ class Sample:
 
 @dataclass(frozen=True)
 class Stroke:
+    """A movement in one direction, between two turning points."""
+
     start: Sample
     end: Sample
     moving_at: float  # when it last grew by more than jitter
@@ -26,11 +30,15 @@ class Stroke:
 
     @property
     def drift(self) -> float:
+        """The distance moved across the stroke's direction."""
         return abs(self.end.y - self.start.y)
 
 
 class Swing:
-    """A stroke counts once it has covered `least`, and grows until the movement turns back."""
+    """Splits a stream of positions into alternating strokes.
+
+    A stroke counts once it has covered the distance `least`, and grows until the movement reverses.
+    """
 
     def __init__(self, *, slowest_s: float) -> None:
         self._slowest_s = slowest_s
@@ -39,7 +47,7 @@ class Swing:
         self.recent: deque[Stroke] = deque(maxlen=8)  # alternating, with no pause between them
 
     def add(self, sample: Sample, least: float) -> bool:
-        """Whether a new stroke has just come to count."""
+        """Add a position. Return True if a new stroke has just reached the length `least`."""
         if sample.t - self._fed_at > _DROPOUT_S:
             self._lead_in.clear()
             self.recent.clear()
@@ -66,11 +74,11 @@ class Swing:
         return True
 
     def began(self, count: int, *, most_drift: float) -> float | None:
-        """When the last `count` strokes began, if there are that many and they keep to one line."""
+        """Return when the last `count` strokes began, or None if too few or not along one line."""
         if len(self.recent) < count:
             return None
         first, *rest = list(self.recent)[-count:]  # the first may be the move into position
         drift, length = sum(s.drift for s in rest), sum(s.length for s in rest)
-        # Nothing alive turns round within one frame and back in the next; landmarks do.
+        # A real limb cannot reverse in one frame and again in the next, but landmark jitter can.
         alive = all(s.end.t - s.start.t >= _QUICKEST_S for s in (first, *rest[:-1]))
         return first.start.t if alive and drift < most_drift * length else None

@@ -1,4 +1,4 @@
-"""Swipes: one quick stroke of a raised hand. Left and right are the visitor's own."""
+"""Detects swipes: one quick stroke of a raised hand. Left and right are the visitor's own."""
 
 from collections import deque
 from weakref import WeakKeyDictionary
@@ -14,11 +14,12 @@ _REST_S = 0.5  # the arm's and the hand's view of one swipe must not both count
 _FLIP_S = 1.0
 _LOWEST_WRIST = -0.9  # shoulder widths; a hand that goes lower is only being put down
 _SHOULDER_HIGH = -0.25  # people talk with their hands below this
-_ACROSS, _DOWN = ("swipe_right", "swipe_left"), ("swipe_up", "swipe_down")  # to less, to more
+# (towards lower coordinates, towards higher).
+_ACROSS, _DOWN = ("swipe_right", "swipe_left"), ("swipe_up", "swipe_down")
 
 
 class _Sweep:
-    """A stroke that stands alone."""
+    """Detects a single stroke along one axis that is not part of a to-and-fro movement."""
 
     def __init__(self, kinds: tuple[str, str], *, must_cross: bool = False) -> None:
         self._kinds = kinds
@@ -34,6 +35,7 @@ class _Sweep:
             self._least = least
 
     def finished(self, t: float) -> Gesture | None:
+        """Return the swipe once its stroke has come to rest, or None."""
         if not self._open or not self._swing.recent:
             return None
         stroke = self._swing.recent[-1]
@@ -52,6 +54,8 @@ def _in_front(body: Body, side: int) -> bool:
 
 
 class Swipes:
+    """Detects swipes from both the arms' pose and the hands' tracks, and reports each once."""
+
     def __init__(self) -> None:
         self._arms = [_Sweep(_ACROSS, must_cross=True) for _ in SIDES]
         self._hands: WeakKeyDictionary[Track, tuple[_Sweep, _Sweep]] = WeakKeyDictionary()
@@ -90,7 +94,7 @@ class Swipes:
         return swipes
 
     def _flip(self, t: float, hand: Hand) -> Gesture | None:
-        """The open hand has swung from fingers up to fingers down, or back."""
+        """Return a vertical swipe if the open hand has turned from fingers up to down, or back."""
         down = hand.tilt > 90
         for then, earlier in reversed(self._upright):
             x, y = (hand.tips - earlier.tips) / hand.size

@@ -1,4 +1,4 @@
-"""Finds landmarks, running each model only when the state needs it and it can tell us something."""
+"""Finds landmarks, running each model only when the agent's state and the scene call for it."""
 
 import cv2
 import numpy as np
@@ -17,9 +17,10 @@ from edge_agent.timing import Ticker
 
 _LONGEST_SIDE = 1280  # the models take at most 256 pixels, so more only costs copying
 _AFTER_MOTION_S = 1.0
-_GLANCE_HZ = 5  # for the pose, while every arm is down and it is asleep or nothing stirs
-_SEARCH_HZ = 3  # for hands that the pose does not point to
-_INTEREST_S = 0.4  # for which a raised arm or hand keeps the full rate after it is lost
+# The pose model's rate while all arms are down, and the agent is asleep or nothing moves.
+_GLANCE_HZ = 5
+_SEARCH_HZ = 3  # the rate of searches for hands that the pose does not point to
+_INTEREST_S = 0.4  # how long a raised arm or hand keeps the full rate after it is lost
 _BRIGHT, _MOST_GAIN = 220, 4
 _CLOSE = 0.4  # shoulder width in picture heights, at which the pose often misses an arm
 _LARGEST_HAND = 1.0  # shoulder widths; one held out to the camera reaches about 0.7
@@ -27,6 +28,8 @@ _FACE_WINDOW, _HEAD = 1.8, 0.5  # shoulder widths
 
 
 class Tracker:
+    """Finds the body, hands and head in each frame, skipping the models that are not needed."""
+
     def __init__(self, config: GateConfig) -> None:
         self._ignored, self._beyond = config.ignore, outside(config.zone)
         self._finders = Finders()
@@ -42,10 +45,11 @@ class Tracker:
         self._finders.close()
 
     def follow(self, t: float, hand: Hand) -> None:
+        """Switch body tracking to the owner of `hand`."""
         self._people.turn_to(t, hand)
 
     def find(self, t: float, picture: Picture, attention: Attention) -> Landmarks | None:
-        """None for a frame that was not worth more than the motion check, with somebody about."""
+        """Return the landmarks, or None if somebody may be there but only motion was checked."""
         if (scale := _LONGEST_SIDE / max(picture.shape)) < 1:
             size = [max(1, round(side * scale)) for side in picture.shape[1::-1]]
             picture = np.asarray(cv2.resize(picture, size), np.uint8)
@@ -83,18 +87,22 @@ class Tracker:
         found = Landmarks(t, body, tuple(hands), head)
         if found.somebody:
             self._seen_at = t
-        # Asleep, only a hand that is open or pointing can come to matter.
+        # While asleep, only an open or pointing hand can lead to anything.
         raised = [hand for hand in hands if found.is_raised(hand)]
         if any(not asleep or sum(hand.straight) >= 3 or pointing(hand) for hand in raised):
             self._hand_at = t
         return found
 
     def _may_have_moved(self, body: Body, since: float) -> bool:
-        """The pose and the hands cost most of a frame, and are the same in one who only talks."""
+        """Return True if anything but the head has moved after the time `since`.
+
+        The pose and hand models take most of a frame's time, and find nothing new in somebody who
+        is only talking.
+        """
         return self.motion.moved_away_from(body.nose, _HEAD * body.size, after=since)
 
     def _may_hide_a_hand(self, t: float, body: Body | None) -> bool:
-        """Whether there could be a raised hand that the pose does not rule out."""
+        """Return True if there could be a raised hand that the pose does not rule out."""
         if body is None or body.arm_is_up or self._people.has_company(t, body):
             return True
         return body.size > _CLOSE and not all(map(body.sees_wrist, SIDES))
@@ -115,7 +123,7 @@ class Tracker:
 
 
 def _brightened(picture: Picture) -> Picture:
-    """The hand model in particular fails in a dim picture."""
+    """Return `picture`, brightened if it is dim. The hand model above all fails in low light."""
     gain = min(_MOST_GAIN, _BRIGHT / max(float(np.percentile(picture[::16, ::16], 99)), 1))
     return np.asarray(cv2.convertScaleAbs(picture, alpha=gain), np.uint8) if gain > 1.2 else picture
 

@@ -10,6 +10,8 @@ _LONGEST_JUMP = 3.0  # hand sizes from one sighting to the next
 
 
 class Track:
+    """One hand's landmarks over the last few seconds, oldest first."""
+
     def __init__(self) -> None:
         self.history: deque[tuple[float, Hand]] = deque()
 
@@ -28,11 +30,13 @@ class Track:
 
 
 class Tracks:
+    """Assigns each detected hand to the nearest recent track, or starts a new one."""
+
     def __init__(self) -> None:
         self._tracks: list[Track] = []
 
     def update(self, seen: Landmarks) -> list[Track]:
-        """The tracks of the hands in this frame."""
+        """Add this frame's hands, and return their tracks in the same order."""
         free = [track for track in self._tracks if seen.t - track.t <= _LOST_S]
         pairs = sorted(
             (distance(track.hand.centre, hand.centre) / hand.size, index, order)

@@ -1,4 +1,4 @@
-"""A wave: a raised arm, or an open hand, that goes from side to side three times."""
+"""Detects a wave: a raised arm, or an open hand, that goes from side to side three times."""
 
 from weakref import WeakKeyDictionary
 
@@ -37,18 +37,24 @@ def _arm_is_up(body: Body, side: int, hands: tuple[Hand, ...]) -> bool:
 
 
 class Waves:
+    """Reports each wave once, whether it is seen in an arm's pose or in a hand's track."""
+
     def __init__(self) -> None:
         self._arms = [Swing(slowest_s=2.2) for _ in SIDES]
         self._hands: WeakKeyDictionary[Track, Swing] = WeakKeyDictionary()
-        self.waving = False  # until the hand drops or rests, so one long wave is one gesture
+        # True until the hand drops or rests, so that one long wave is one gesture.
+        self.waving = False
         self._swung_at = self._turned_at = self._up_at = -float("inf")
 
     def is_up(self, t: float) -> bool:
-        """Whether an arm or a hand is in position to wave in the frame of time `t`."""
+        """Return True if an arm or a hand is in position to wave in the frame at time `t`."""
         return self._up_at == t
 
     def may_be_waving(self, t: float) -> bool:
-        """A hand that has just turned back in position to wave is not swiping or pushing."""
+        """Return True during a wave, or just after a raised hand has reversed direction.
+
+        Such a hand is not swiping or pushing.
+        """
         return self.waving or t - self._turned_at <= _ABOUT_TO_WAVE_S
 
     def update(self, seen: Landmarks, tracks: list[Track]) -> list[Gesture]:

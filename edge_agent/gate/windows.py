@@ -1,4 +1,4 @@
-"""Chooses the crops in which to seek hands and faces. The models shrink what they are given."""
+"""Chooses the crops in which to find hands and faces, since the models downscale their input."""
 
 from itertools import count
 
@@ -14,7 +14,7 @@ _TILES = ((0.5, 0.5), (0.2, 0.45), (0.8, 0.45))  # centres, as shares of the pic
 
 
 def around(centre: Array, span: float, old: Window | None, picture: Picture) -> Window | None:
-    """A square of `span` picture heights. None is the whole frame."""
+    """Return a square crop of `span` picture heights at `centre`, or None for the whole frame."""
     height, width = picture.shape[:2]
     half, (x, y) = span * height / 2, centre * height
     if 2 * half > 0.85 * max(width, height) or not (0 <= x < width and 0 <= y < height):
@@ -25,14 +25,14 @@ def around(centre: Array, span: float, old: Window | None, picture: Picture) -> 
         min(width, int(x + half) + 1),
         min(height, int(y + half) + 1),
     )
-    # MediaPipe follows a thing by its place in the last crop, so the crop moves only when it must.
+    # MediaPipe tracks by position in the last crop, so the crop moves only when it must.
     if old and max(abs(a - b) for a, b in zip(old, new, strict=True)) < 0.25 * half:
         return old
     return new
 
 
 class HandSearch:
-    """Stays with the view in which a raised hand was found, or tries a wide and a close one."""
+    """Finds hands in the crop where a raised one was last found, or in a wide and a close crop."""
 
     def __init__(self, finders: Finders) -> None:
         self._finders = finders
@@ -41,6 +41,7 @@ class HandSearch:
         self._found_at = -float("inf")
 
     def find(self, t: float, picture: Picture, body: Body | None, *, thorough: bool) -> list[Hand]:
+        """Return the hands in the likeliest crop. If `thorough`, try others for a raised one."""
         arms = [side for side in SIDES if body and body.arm_up(side)]
         if t - self._found_at <= _KEEP_S:
             views = [self._window]
@@ -49,7 +50,7 @@ class HandSearch:
             close = around(body.hand(side), _ONE_HAND * body.size, None, picture)
             wide = around(body.neck, _UPPER_BODY * body.size, self._window, picture)
             views = [wide, close]
-            views += [None] * (thorough and wide is not None)  # the body may be imagined
+            views += [None] * (thorough and wide is not None)  # the body may be a false detection
         else:
             size = np.array(picture.shape[1::-1]) / len(picture)
             centre = size * _TILES[next(self._turns) % len(_TILES)]

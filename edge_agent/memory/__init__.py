@@ -1,1 +1,1 @@
-"""What was seen long ago, and finding it again by meaning."""
+"""Long-term memory and retrieval: key frames, their captions, and the site's facts."""

@@ -1,4 +1,4 @@
-"""Sentences as unit vectors, so that those of like meaning can be found."""
+"""Embeds sentences as unit vectors, for semantic search."""
 
 from collections.abc import Sequence
 
@@ -24,7 +24,7 @@ class Embedder:
         self._tokenizer.enable_truncation(_LONGEST)
 
     def __call__(self, texts: Sequence[str]) -> Floats:
-        """One row for each text."""
+        """Return one unit vector for each text, as a texts x WIDTH array."""
         rows = np.empty((len(texts), WIDTH), np.float32)
         for row, text in zip(rows, texts, strict=True):
             ids = np.array([self._tokenizer.encode(text.encode(errors="replace").decode()).ids])

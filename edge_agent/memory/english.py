@@ -1,6 +1,6 @@
-"""What `fact_finder.py` knows of English, and of the things that people say at a kiosk."""
+"""English word lists and sample questions for `fact_finder.py`."""
 
-# Words that say nothing of what a question is about.
+# Stop words, which say nothing of what a question is about.
 EMPTY = frozenset(
     """a about all also am an and any anything anywhere are around at available be been bring but by
     can can't could day did do does don't excuse find floor for from get give go got has have hello
@@ -10,12 +10,12 @@ EMPTY = frozenset(
     this time times to today up us use want was way we what what's when when's where where's which
     who who's why will with would you your allow allowed permitted leave""".split()  # noqa: SIM905
 )
-# The site itself, which a question can name without being about any one fact.
+# Words for the site itself, which a question can name without being about any one fact.
 PLACES = frozenset(
     """airport building campus center centre clinic gallery hospital hotel library mall museum
     office place school station store""".split()  # noqa: SIM905
 )
-# Words for one need, which the embedder holds too far apart.
+# Groups of words to treat as synonyms, since their embeddings are too far apart.
 SAME = tuple(
     frozenset(group.split())
     for group in (
@@ -36,7 +36,7 @@ SAME = tuple(
         "book reserve booked booking reservation appointment",
     )
 )
-# Questions like these are the model's: about what it sees, about itself, or small talk.
+# Questions like these go to the model: they are about what it sees or itself, or are small talk.
 NOT_ABOUT_THE_SITE = (
     "What do you see?",
     "Can you see me?",

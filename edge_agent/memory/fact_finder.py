@@ -1,8 +1,8 @@
 """Finds the operator's fact that answers a question about the site.
 
-A small model that is given the facts still makes up opening hours, so it is not asked. Likeness of
-whole sentences ranks the facts well, but is high for any two that are about a "where". A fact must
-therefore also hold a word for the thing that was asked about.
+A small model that is given the facts still makes up opening hours, so it is not asked. Sentence
+similarity ranks the facts well, but is high for any two sentences about a "where". A fact must
+therefore also contain a word for the thing that was asked about.
 """
 
 import re
@@ -14,8 +14,8 @@ from edge_agent.config.kiosk import SiteConfig
 from edge_agent.memory import english
 from edge_agent.memory.embedder import Embedder
 
-_MOST_WORDS = 12  # of a question, since each is embedded
-# Cosines.
+_MOST_WORDS = 12  # the most words of a question that are compared, since each is embedded
+# Thresholds on cosine similarity.
 _SAME_THING, _SAME_SUBJECT, _SAME_SENTENCE = 0.58, 0.1, 0.65
 _FOR_THE_MODEL = 0.5
 
@@ -28,6 +28,8 @@ def _subjects(text: str) -> list[str]:
 
 
 class FactFinder:
+    """Matches a question to the site's facts, by sentence and word embeddings."""
+
     def __init__(self, site: SiteConfig) -> None:
         self._site, self._embed = site, Embedder()
         self._sentences = self._embed(site.facts)

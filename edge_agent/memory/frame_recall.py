@@ -8,13 +8,16 @@ from edge_agent.memory import search
 from edge_agent.memory.keyframes import KeyFrames, Moment
 from edge_agent.models.stream import Stream
 
-_STREAM_IN_CONTEXT = 30  # frames that a model with a head of its own is sure to hold still
+_STREAM_IN_CONTEXT = 30  # recent frames that a model with a trained head is sure to have in context
 
 
 class FrameRecall:
+    """Remembers a visit's key frames, and picks those to show the model again."""
+
     def __init__(self, stream: Stream, config: MemoryConfig) -> None:
         self._config = config
-        self.holds = _STREAM_IN_CONTEXT if stream.own_head else 1  # newest frames, unaided
+        # How many of the newest frames the model has in context.
+        self.holds = _STREAM_IN_CONTEXT if stream.own_head else 1
         self.clear()
 
     def clear(self) -> None:
@@ -28,9 +31,9 @@ class FrameRecall:
             self._frames.offer(self._held[-1], picture)
 
     def recall(self, around: float | None) -> list[Moment]:
-        """Return the frame from `around` that time, or a few from all over the visit.
+        """Return the key frame nearest the time `around`, or a few from all over the visit.
 
-        None is one that the model still holds, so a scene that has not changed costs nothing.
+        Frames still in the model's context are left out, so an unchanged scene costs nothing.
         """
         moments = self._frames.moments
         gone = [m for m in moments if max(end for _, end in m.spans) < self._held[0]]

@@ -17,7 +17,7 @@ from edge_agent.memory.embedder import WIDTH
 from edge_agent.memory.keyframes import Moment
 
 FORMAT = 1
-_OURS = int.from_bytes(b"edgm", "big")  # SQLite keeps this in bytes 68 to 71
+_OURS = int.from_bytes(b"edgm", "big")  # the application id, which SQLite keeps in bytes 68 to 71
 _TABLES = f"""
     PRAGMA application_id = {_OURS};
     PRAGMA user_version = {FORMAT};
@@ -29,7 +29,9 @@ _TABLES = f"""
 
 @dataclass(frozen=True)
 class IndexMetadata:
-    identity: str  # of the video, the model and the settings
+    """What an index was built from, and how long building it took."""
+
+    identity: str  # a hash of the video, the model and the settings
     video_s: float
     key_frames: int
     building_s: float
@@ -37,7 +39,10 @@ class IndexMetadata:
 
 
 def _require_index(path: Path) -> None:
-    """A slip such as `--index video.mp4` must not write over footage."""
+    """Raise InputError unless `path` is empty or an index in a format that can be read.
+
+    A slip such as `--index video.mp4` must not overwrite footage.
+    """
     try:
         with path.open("rb") as file:
             header = file.read(72)
@@ -50,7 +55,7 @@ def _require_index(path: Path) -> None:
 
 
 class Index:
-    """Captions are added one by one, so a build that was killed carries on where it stopped."""
+    """An open index file. Captions are committed one by one, so a killed build can resume."""
 
     def __init__(self, path: Path, *, reused: bool) -> None:
         self.path, self.reused = path, reused
@@ -61,7 +66,7 @@ class Index:
 
     @staticmethod
     def existing(path: Path, identity: str) -> "Index | None":
-        """None if the index is absent, damaged, or of something else."""
+        """Open the index at `path`. Return None if it is absent, damaged or of another identity."""
         if not os.path.exists(path):
             return None
         _require_index(path)
@@ -77,6 +82,7 @@ class Index:
 
     @staticmethod
     def create(path: Path, facts: IndexMetadata, moments: Sequence[Moment]) -> "Index":
+        """Write a new index of `moments`, with no captions yet, and open it."""
         with _storing(path), new_file(path) as draft:
             draft.unlink(missing_ok=True)
             draft.touch(mode=0o600)  # it holds pictures of people
@@ -90,9 +96,11 @@ class Index:
         return Index(path, reused=False)
 
     def uncaptioned(self) -> list[float]:
+        """Return the times of the key frames that have no caption yet."""
         return [t for (t,) in self._db.execute("SELECT t FROM moments WHERE text IS NULL")]
 
     def add_caption(self, t: float, text: str, vectors: Floats, seconds: float) -> None:
+        """Store the caption and embeddings of the frame at `t`, which took `seconds` to make."""
         self.facts = replace(self.facts, building_s=self.facts.building_s + seconds)
         with _storing(self.path), self._db:
             row = (text, vectors.tobytes(), t)
@@ -100,7 +108,7 @@ class Index:
             self._db.execute("UPDATE facts SET json = ?", [json.dumps(asdict(self.facts))])
 
     def captions(self) -> tuple[list[Moment], list[Floats]]:
-        """In order of time, without their pictures."""
+        """Return the key frames in time order, without pictures, and their captions' embeddings."""
         rows = self._db.execute("SELECT * FROM moments ORDER BY t").fetchall()
         moments = [
             Moment(t, b"", [(start, end) for start, end in json.loads(spans)], dwell, text)

@@ -11,7 +11,8 @@ from edge_agent.arrays import Floats, Picture
 
 _GRID = 16  # cells a side in a frame's signature
 _SIDE = 512  # pixels; no encoder here sees more
-_LEVELLING = 0.6  # of the mean brightness is taken out, since a change of light is seldom news
+# Share of the mean brightness that is subtracted, since a change of light seldom matters.
+_LEVELLING = 0.6
 # Distances between signatures: the root mean square of their difference, with white as 1.
 _SAME, _ALIKE, _CUT = 0.045, 0.07, 0.12
 _WITHIN_A_SHOT = 0.5  # a second view of one shot is worth less than a first view of another
@@ -22,12 +23,12 @@ Span = tuple[float, float]
 
 @dataclass(eq=False)
 class Moment:
-    """A key frame, and when the picture looked like it."""
+    """A key frame, and the time spans in which the picture looked like it."""
 
     t: float
     jpeg: bytes
     spans: list[Span] = field(default_factory=list)
-    dwell: int = 1  # frames that it stands for
+    dwell: int = 1  # the number of frames that it represents
     text: str = ""
 
     def decode(self) -> Picture:
@@ -35,6 +36,7 @@ class Moment:
 
 
 def to_jpeg(picture: Picture, side: int = _SIDE, quality: int = 90) -> bytes:
+    """Encode `picture` as a JPEG of at most `side` pixels a side."""
     image, file = Image.fromarray(picture), io.BytesIO()
     image.thumbnail((side, side))
     image.save(file, "JPEG", quality=quality)
@@ -49,7 +51,7 @@ def _signature(picture: Picture) -> Floats:
 
 
 class KeyFrames:
-    """When it is full, one of the two frames that are most alike makes way for a newer one.
+    """A bounded set of distinct frames. When it is full, one of the most similar pair is evicted.
 
     So a scene of a few seconds outlasts any number of views of a room that is already known.
     """
@@ -62,13 +64,14 @@ class KeyFrames:
         self._gaps = np.full((capacity + 1, capacity + 1), np.inf, np.float32)
         self._shot = 0
         self._before: Floats | None = None
-        self.current: Moment | None = None  # that stands for the newest frame, if any does
+        self.current: Moment | None = None  # the key frame that represents the newest frame, if any
 
     @property
     def moments(self) -> list[Moment]:
         return sorted(self._moments, key=lambda moment: moment.t)
 
     def offer(self, t: float, picture: Picture) -> None:
+        """Keep `picture` as a key frame if it is distinct enough, or count it to a similar one."""
         signature, count = _signature(picture), len(self._moments)
         if self._before is not None and np.linalg.norm(signature - self._before) > _CUT:
             self._shot += 1
@@ -89,6 +92,7 @@ class KeyFrames:
             self.thin(self._capacity)
 
     def thin(self, count: int) -> None:
+        """Evict the most redundant key frames until at most `count` are left."""
         while len(self._moments) > count:
             pair = divmod(int(self._gaps.argmin()), len(self._gaps))
             lost, kept = sorted(pair, key=lambda index: self._moments[index].dwell)

@@ -28,19 +28,20 @@ _LOOKS_HZ = 2
 # A caption costs seconds, so a short recording gets fewer key frames than the index could hold.
 _FEWEST, _SECONDS_EACH = 16, 5
 _CAPTION_TOKENS = 48
-_RANK_WEIGHS = 0.6  # the search's opinion of a frame, against the model's
-_ANSWERED_FROM = 2  # rivals; with more in view, a small model mixes them up
+_RANK_WEIGHS = 0.6  # the weight of the search's ranking, against the model's score
+_ANSWERED_FROM = 2  # candidate frames to answer from; with more, a small model mixes them up
 _PROBES, _PROBE_BYTES = 64, 16_384
 _CACHE_BYTES = 2e9
 
 
 def clock_time(seconds: float) -> str:
+    """Format `seconds` as h:mm:ss."""
     minutes, second = divmod(int(seconds), 60)
     return f"{minutes // 60}:{minutes % 60:02}:{second:02}"
 
 
 def written(stream: Stream, outputs: Iterable[ModelOutput]) -> Iterator[str]:
-    """The reply that `happenings` open, token by token to its end."""
+    """Yield the text of the reply that `outputs` begin, token by token to its end."""
     while step := list(outputs):
         yield from (what.text for what in step if isinstance(what, Token))
         if any(isinstance(what, ReplyEnded) for what in step):
@@ -49,7 +50,7 @@ def written(stream: Stream, outputs: Iterable[ModelOutput]) -> Iterator[str]:
 
 
 def _fingerprint(path: str) -> bytes:
-    """Of samples from all through a file, so that a moved copy keeps its index."""
+    """Hash a file's size and samples of its content, so that a moved copy keeps its index."""
     size = os.path.getsize(path)
     digest = hashlib.sha256(str(size).encode())
     with open(path, "rb") as file:
@@ -60,7 +61,7 @@ def _fingerprint(path: str) -> bytes:
 
 
 def _prune(folder: Path) -> None:
-    """The indexes used longest ago make way."""
+    """Delete the least recently used indexes in `folder` until the rest fit the cache's limit."""
     with suppress(OSError):  # another process may be pruning too
         room = _CACHE_BYTES
         for path in sorted(folder.glob("*.sqlite"), key=os.path.getmtime, reverse=True):
@@ -70,6 +71,8 @@ def _prune(folder: Path) -> None:
 
 
 class RecordingIndexer:
+    """Captions a recording's key frames, retrieves those that fit a question, and answers it."""
+
     def __init__(self, stream: Stream, bundle: Bundle, config: MemoryConfig) -> None:
         self._stream, self._config = stream, config
         self._embed = Embedder()
@@ -78,7 +81,10 @@ class RecordingIndexer:
 
     @contextmanager
     def index(self, clip: Clip, path: Path | None = None) -> Iterator[Index]:
-        """Built, finished or just opened, as need be. By default it lies in the user's cache."""
+        """Yield the index of `clip`, building or finishing it first if need be.
+
+        It is kept at `path`, or by default in the user's cache.
+        """
         settings = self._settings.encode(errors="replace")
         identity = hashlib.sha256(_fingerprint(clip.name) + settings).hexdigest()
         if path is None:
@@ -95,14 +101,16 @@ class RecordingIndexer:
             yield index
 
     def recall(self, index: Index, question: str) -> search.Found:
+        """Return the key frames that `question` needs, with their pictures."""
         meaning, count = self._embed([question])[0], self._config.recalled
         found = search.find(question, meaning, *index.captions(), count, index.facts.video_s)
         return found._replace(moments=[replace(m, jpeg=index.jpeg(m.t)) for m in found.moments])
 
     def sift(self, found: search.Found, question: str) -> tuple[list[Moment], list[Moment]]:
-        """All the moments, best first, and those of them to answer from.
+        """Rerank the candidates. Return all of them, best first, and those to answer from.
 
-        Captions miss much, so the model looks at each rival. One with its own head cannot be asked.
+        Captions miss much, so the model scores each candidate's picture. A model with a trained
+        head cannot be asked to, and keeps the search's order.
         """
         if not found.rivals or len(found.moments) <= _ANSWERED_FROM:
             return found.moments, found.moments
@@ -119,10 +127,11 @@ class RecordingIndexer:
         return ranked, ranked[:_ANSWERED_FROM]
 
     def words(self, moments: Sequence[Moment], prompt: str) -> Iterator[str]:
-        """The model's reply, on seeing the moments in the order in which they happened."""
+        """Stream the model's reply to `prompt`, after showing it `moments` in time order."""
         return self.about((m.decode() for m in sorted(moments, key=lambda m: m.t)), prompt)
 
     def about(self, pictures: Iterable[Picture], prompt: str) -> Iterator[str]:
+        """Reset the model, show it `pictures`, and stream its reply to `prompt`."""
         self._stream.reset()
         for picture in pictures:
             list(self._stream.see(picture, cue=True, exact=True))

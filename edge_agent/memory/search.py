@@ -1,4 +1,4 @@
-"""Picks the few moments that a question needs: by meaning and words, by time, or from all over."""
+"""Picks the key frames that a question needs: by meaning and words, by time, or evenly spread."""
 
 import math
 import re
@@ -12,10 +12,10 @@ import snowballstemmer
 from edge_agent.arrays import Array, Floats
 from edge_agent.memory.keyframes import Moment
 
-_WORDS_WEIGH = 0.4  # against the cosine of the meanings
+_WORDS_WEIGH = 0.4  # the weight of word overlap, against the embeddings' cosine similarity
 # A caption like many others is near every question, and would crowd out the one that matters.
 _COMMONNESS_WEIGHS, _NEIGHBOURS = 0.75, 10
-_APART_S = 2.0  # frames nearer than this to a better one show the same thing
+_APART_S = 2.0  # frames within this many seconds of a better one show the same thing
 _EMPTY = re.compile(
     r"\b(a|an|the|of|in|on|at|to|with|and|or|for|that|this|there|it|its|is|are|was|were|be|has|have|"
     r"do|does|did|what|which|who|when|where|how|many|colou?r|video|recording|clip|scene|image|"
@@ -36,29 +36,33 @@ _EDGE = re.compile(
 
 
 class Found(NamedTuple):
+    """The key frames retrieved for a question."""
+
     moments: list[Moment]
-    rivals: bool = False  # one is meant, and the likeliest comes first; otherwise all are needed
+    # True if they are candidates for one frame, best first; False if all are needed.
+    rivals: bool = False
 
 
 def subject_of(question: str) -> str:
-    """Without its opening words: "Where is the dog?" gives "the dog"."""
+    """Return `question` without its opening words: "Where is the dog?" gives "the dog"."""
     found = re.search(r"\b(the|a|an)\b.*", question, re.S)
     return (found[0] if found else question).rstrip("?. ")
 
 
 def stems(text: str) -> set[str]:
+    """Return the stems of the words in `text`, without stop words."""
     words = re.findall(r"\w+", _EMPTY.sub(" ", text.lower()))
     return set(snowballstemmer.stemmer("english").stemWords(words))
 
 
 def passages(caption: str) -> list[str]:
-    """The caption and each of its sentences, since a question is mostly about one detail."""
+    """Return the caption and each of its sentences, since most questions are about one detail."""
     sentences = [part for part in re.split(r"(?<=[.!?])\s+", caption.strip()) if part]
     return [caption, *sentences] if len(sentences) > 1 else [caption]
 
 
 def word_scores(question: str, texts: Sequence[str]) -> Array:
-    """The share of the question's words that each text has. Rare words count most."""
+    """Return the share of the question's words that each text has. Rare words count most."""
     asked, held = stems(question), [stems(text) for text in texts]
     counts = Counter(word for words in held for word in words & asked)
     weights = {word: math.log((len(texts) + 1) / (counts[word] + 0.5)) for word in asked}
@@ -75,16 +79,18 @@ def _named_time(question: str, length_s: float) -> float | None:
 
 
 def spread(moments: Sequence[Moment], count: int) -> list[Moment]:
-    """From each of `count` stretches, the frame that stands for the most."""
+    """Split `moments` into `count` runs, and return the longest-seen key frame of each."""
     parts = np.array_split(np.arange(len(moments)), min(count, len(moments)))
     return [max((moments[index] for index in part), key=lambda m: m.dwell) for part in parts]
 
 
 def nearest(moments: Sequence[Moment], t: float) -> Moment:
+    """Return the key frame whose time spans come nearest to `t`."""
     return min(moments, key=lambda m: min(max(start - t, t - end, 0) for start, end in m.spans))
 
 
 def best(moments: Sequence[Moment], scores: Array, count: int) -> list[Moment]:
+    """Return up to `count` key frames with the highest scores, no two of them close in time."""
     chosen: list[Moment] = []
     for index in np.argsort(-scores, kind="stable"):
         if len(chosen) == count:
@@ -95,7 +101,7 @@ def best(moments: Sequence[Moment], scores: Array, count: int) -> list[Moment]:
 
 
 def _commonness(wholes: Floats) -> Array:
-    """How like its nearest neighbours each caption is."""
+    """Return each caption's mean similarity to its nearest neighbours."""
     # Not a matrix product: that would wake BLAS's threads, which spin against the model's.
     alike = np.sort(np.einsum("ik,jk->ij", wholes, wholes), axis=1)[:, -_NEIGHBOURS - 1 : -1]
     return np.asarray(alike.sum(axis=1) / _NEIGHBOURS)
@@ -109,7 +115,10 @@ def find(
     count: int,
     length_s: float,
 ) -> Found:
-    """`vectors` are the meanings of each moment's passages."""
+    """Return the key frames for `question`, in a recording of `length_s` seconds.
+
+    `meaning` is the question's embedding, and `vectors` are those of each moment's passages.
+    """
     if (t := _named_time(question, length_s)) is not None and t <= length_s:
         return Found([nearest(moments, t)])
     if _WHOLE.search(question):

@@ -1,1 +1,1 @@
-"""Hearing and speaking: echo, voice activity, recognition, synthesis and the sound card."""
+"""Audio: echo cancellation, voice activity, speech-to-text, text-to-speech and the sound card."""

@@ -1,4 +1,4 @@
-"""Regroups a stream of samples."""
+"""Regroups a stream of samples into blocks of a fixed size."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ class Blocks:
         self.rest = np.zeros(0, np.float32)
 
     def __call__(self, samples: Floats) -> Floats:
-        """A row for each block that is now whole."""
+        """Add `samples`, and return each complete block as a row. The remainder stays in `rest`."""
         joined = np.concatenate([self.rest, samples])
         whole, self.rest = np.split(joined, [len(joined) - len(joined) % self._size])
         return whole.reshape(-1, self._size)

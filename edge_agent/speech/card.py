@@ -1,4 +1,4 @@
-"""The microphone and the loudspeaker, kept open through unplugging and other programs."""
+"""Keeps the microphone and the loudspeaker open, and reopens one that is unplugged or busy."""
 
 import threading
 import time
@@ -14,16 +14,16 @@ from edge_agent.speech.devices import Part, open_stream, portaudio
 from edge_agent.speech.playout import Playout
 from edge_agent.speech.resample import Resampler, resample
 
-_SILENT_S = 2.0  # without a callback, after which a device counts as gone
+_SILENT_S = 2.0  # seconds without a callback, after which a device counts as lost
 _FIRST_RETRY_S, _LONGEST_RETRY_S = 1.0, 10.0
 _WITHOUT = {"microphone": "typed questions", "loudspeaker": "captions"}
 
 
 class _Reference:
-    """What was played, handed out in step with what is heard.
+    """Buffers the loudspeaker's samples, in step with the microphone's, for echo cancellation.
 
-    Two cards' clocks drift apart. What piles up is dropped, or the reference would come to lag
-    behind its own echo, which no canceller can follow.
+    Two cards' clocks drift apart. Any backlog is dropped, or the reference would come to lag behind
+    its own echo, which no canceller can follow.
     """
 
     _SLACK, _MOST, _CHECK_EVERY = SAMPLE_RATE // 50, SAMPLE_RATE // 2, 200
@@ -47,10 +47,12 @@ class _Reference:
 
 
 class SoundCard:
+    """The microphone and the loudspeaker, as PortAudio streams."""
+
     def __init__(
         self, names: Mapping[Part, str], set_fault: Callable[[Part, str | None], None]
     ) -> None:
-        """`names` has the parts that are wanted. `trouble` is given None when one works again."""
+        """`names` maps each wanted part to its device. `set_fault` is given None on recovery."""
         self._names, self._set_fault = names, set_fault
         self._streams: dict[Part, Any] = {}
         self._called_at: dict[Part, float] = {}
@@ -63,9 +65,11 @@ class SoundCard:
             self._playout.add(resample(samples, rate, int(stream.samplerate)))
 
     def hush(self) -> None:
+        """Drop the audio that is queued for the loudspeaker."""
         self._playout.clear()
 
     def open(self) -> None:
+        """Open each device, and report a fault for any that cannot be opened."""
         for part, name in self._names.items():
             self._called_at[part] = time.monotonic()
             callback = self._recording if part == "microphone" else self._playing
@@ -76,7 +80,11 @@ class SoundCard:
                 self._set_fault(part, f"{error} (going on with {_WITHOUT[part]})")
 
     def run(self, hear: Callable[[Floats, Floats], None], in_use: Callable[[], bool]) -> None:
-        """Until `stop`. `hear` gets the microphone's and the loudspeaker's samples, at 16 kHz."""
+        """Monitor the devices and reopen lost ones until `stop` is called.
+
+        `hear` gets the microphone's and the loudspeaker's samples, at 16 kHz. Reopening interrupts
+        a working device, so it waits while `in_use()` is True.
+        """
         self._hear, wait, tried_at = hear, _FIRST_RETRY_S, time.monotonic()
         while not self._stop.wait(0.25):
             now = time.monotonic()
@@ -93,13 +101,16 @@ class SoundCard:
         self.close()
 
     def _look_again(self) -> None:
-        """PortAudio lists its devices only as it starts, and stopping it closes every stream."""
+        """Restart PortAudio and reopen the devices.
+
+        PortAudio lists its devices only as it starts, and stopping it closes every stream.
+        """
         self.close()
         try:
             sound = portaudio()
             sound._terminate()
             sound._initialize()
-        except Exception:  # `open` says what is wrong
+        except Exception:  # `open` reports what is wrong
             pass
         self.open()
 

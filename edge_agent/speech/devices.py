@@ -1,4 +1,4 @@
-"""Chooses a microphone or a loudspeaker, and opens it in a form that it accepts."""
+"""Chooses a microphone or a loudspeaker, and opens it in a format that it accepts."""
 
 import re
 from collections.abc import Callable
@@ -11,14 +11,15 @@ Part = Literal["microphone", "loudspeaker"]
 
 _RATES = (48_000, 44_100, 16_000, 32_000, 22_050, 8_000)
 _BLOCK_S = 0.01
-# What the card holds cannot be taken back, so this is most of the time that stopping takes.
+# Audio in the card's buffer cannot be cancelled, so this is most of an interruption's latency.
 _LATENCY_S = {"microphone": 0.06, "loudspeaker": 0.04}
 _CARD_NUMBER = re.compile(r"\s*\(hw:\d+,\d+\)")  # it changes when a device is plugged in again
-_NOT_WIRED = re.compile(r"\b(APE|ADMAIF)")  # a Jetson's inner mixer opens, and is silent
+_NOT_WIRED = re.compile(r"\b(APE|ADMAIF)")  # a Jetson's internal mixer opens, but is silent
 _SETTING = {"microphone": "hearing.microphone", "loudspeaker": "voice.loudspeaker"}
 
 
 def portaudio() -> Any:
+    """Import and return `sounddevice`. Raise AgentError if PortAudio is not installed."""
     try:
         import sounddevice
     except OSError as error:
@@ -29,6 +30,7 @@ def portaudio() -> Any:
 
 
 def plain_name(name: str) -> str:
+    """Return a device's name without its ALSA card number."""
     return _CARD_NUMBER.sub("", name).strip()
 
 
@@ -37,7 +39,10 @@ def _channels(device: dict[str, Any], part: Part) -> int:
 
 
 def candidates(part: Part, name: str) -> list[dict[str, Any]]:
-    """With no `name`, the default and then the cards, since a service has no sound server."""
+    """Return the devices that match `name`, best first. Raise AgentError if there are none.
+
+    With no `name`, the hardware cards follow the default, since a service has no sound server.
+    """
     sound = portaudio()
     devices = [device for device in sound.query_devices() if _channels(device, part)]
     if name:
@@ -60,7 +65,7 @@ def candidates(part: Part, name: str) -> list[dict[str, Any]]:
 
 
 def open_stream(part: Part, name: str, callback: Callable[[int], Callable[..., None]]) -> Any:
-    """A started stream. `callback` is given the rate, and returns PortAudio's callback."""
+    """Open and start a stream. `callback` is given the sample rate, and returns PortAudio's one."""
     sound, problem = portaudio(), ""
     kind = sound.InputStream if part == "microphone" else sound.OutputStream
     devices = candidates(part, name)

@@ -18,13 +18,13 @@ class Synthesiser(Protocol):
     """Turns text into mono samples at `rate`."""
 
     rate: int
-    prepared: dict[str, Floats]  # phrases that were made at start-up
+    prepared: dict[str, Floats]  # phrases that were synthesised at start-up
 
     def __call__(self, text: str) -> Floats: ...
 
 
 class SpeechOutput:
-    """The agent's voice: a synthesiser on a pool, in front of a loudspeaker."""
+    """Runs text-to-speech on a thread pool, and queues the audio on a loudspeaker."""
 
     def __init__(
         self,
@@ -35,14 +35,14 @@ class SpeechOutput:
         fault: Callable[[str], None],
         stages: Stages,
     ) -> None:
-        """Sound is made on the `pool`. `post` has a function called on the agent's thread."""
+        """Synthesis runs on `pool`. `post` schedules a call on the agent's thread."""
         self._synthesiser, self._speaker = synthesiser, speaker
         self._pool, self._post, self._fault, self._stages = pool, post, fault, stages
-        self._hushed = 0  # times, by which a late clause is known
+        self._hushed = 0  # counts calls to `hush`, so that a clause from before one can be dropped
         self._coming = 0
 
     def say(self, text: str, queued: _Queued) -> None:
-        """Play `text` after what is queued. `queued` gets its seconds, or None if it failed."""
+        """Queue `text` for playback. `queued` gets its length in seconds, or None on failure."""
         self._coming += 1
         if self._coming == 1 and text.strip() in self._synthesiser.prepared:
             self._play(self._hushed, self._synthesiser.prepared[text.strip()], queued)
@@ -50,12 +50,13 @@ class SpeechOutput:
             self._pool.submit(self._make, self._hushed, text, queued)
 
     def hush(self) -> None:
+        """Stop playback, and drop the clauses that are still being synthesised."""
         self._hushed, self._coming = self._hushed + 1, 0
         self._speaker.hush()
 
     def _make(self, hushed: int, text: str, queued: _Queued) -> None:
         samples, start = None, time.perf_counter()
-        for _ in range(2):  # a voice that has died is started again by the next call
+        for _ in range(2):  # a synthesiser process that has died is restarted by the next call
             if samples is None and hushed == self._hushed:
                 try:
                     samples = self._synthesiser(text)

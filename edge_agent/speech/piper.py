@@ -1,4 +1,4 @@
-"""Words to sound, by Piper in a process of its own."""
+"""Text-to-speech with Piper, which runs in a child process."""
 
 import importlib.util
 import json
@@ -26,6 +26,7 @@ _UNSPOKEN = re.compile(r"[\[\]*#_`\x00-\x1f\ud800-\udfff]")
 
 
 def voice_files(name: str) -> tuple[str, str]:
+    """Return the paths of a voice's model and settings in Piper's hub repository."""
     if not (parts := _NAME.fullmatch(name)):
         raise InputError(
             f"{name}: is no voice; set voice.name to one such as en_US-ljspeech-medium, "
@@ -36,7 +37,7 @@ def voice_files(name: str) -> tuple[str, str]:
 
 
 def find_voice(name: str) -> Path:
-    """`name` is one of Piper's voices, which is downloaded once, or the path of an .onnx file."""
+    """Return a voice's model file. `name` is a path, or a Piper voice that is downloaded once."""
     if os.path.isfile(name):
         return Path(name)
     files = voice_files(name)
@@ -44,8 +45,10 @@ def find_voice(name: str) -> Path:
 
 
 class Piper:
+    """Synthesises speech in a child process, and caches fixed phrases."""
+
     def __init__(self, config: VoiceConfig, phrases: Iterable[str] = ()) -> None:
-        """`phrases` are made now, and then cost nothing."""
+        """`phrases` are synthesised now and cached, so that they play without delay."""
         if importlib.util.find_spec("piper") is None:
             raise AgentError('there is no voice; run `pip install "piper-tts>=1.8,<2"`')
         self._path, self._volume = find_voice(config.name), np.float32(config.volume)
@@ -64,7 +67,10 @@ class Piper:
         self.prepared = {phrase: self(phrase) for phrase in set(phrases)}
 
     def __call__(self, text: str) -> Floats:
-        """Mono at `rate`. If the process has died this raises, and the next call starts one."""
+        """Return `text` as mono samples at `rate`.
+
+        If the child process has died, raise AgentError. The next call starts a new one.
+        """
         if (text := text.strip()) in self.prepared:
             return self.prepared[text]
         command = [sys.executable, "-m", "edge_agent.speech.piper_child", str(self._path), "{fd}"]
@@ -82,7 +88,7 @@ class Piper:
         return self._trimmed(samples, text)
 
     def _trimmed(self, samples: Floats, text: str) -> Floats:
-        """It starts at once, and ends with the pause that its last mark calls for."""
+        """Trim the silence, apply the volume, and add the pause for the final punctuation mark."""
         loud, margin = np.flatnonzero(np.abs(samples) > _AUDIBLE), self.rate // 100
         if not len(loud):
             return samples[:0]
@@ -92,7 +98,7 @@ class Piper:
         )
 
     def interrupt(self) -> None:
-        """End a call that another thread is waiting in."""
+        """Kill the child process, to end a call that another thread is waiting in."""
         if child := self._child:
             child.kill()
 

@@ -1,4 +1,4 @@
-"""The voice's own process: a line of JSON text in; a count and that many float32 samples out.
+"""Piper's child process: reads lines of JSON text, and writes a byte count and float32 samples.
 
 Piper is under the GPL, so this script stands alone: it imports nothing of edge-agent, and
 edge-agent never imports it.
@@ -14,7 +14,7 @@ _NOISE = 262_147  # values; a prime, and enough for 15 s of speech
 
 
 def _with_fixed_noise(path: str) -> bytes:
-    """The graph, with noise from a table: a text always sounds the same, so replays repeat."""
+    """Return the ONNX graph with a fixed table for its random noise, so that replays repeat."""
     import numpy as np
     import onnx
 
@@ -47,7 +47,7 @@ def main(model: str, out: BinaryIO) -> None:
 
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1 if len(os.sched_getaffinity(0)) < 6 else 2
-    # Its arena would grow to the longest clause ever said, and stay there.
+    # ONNX Runtime's arena would grow to fit the longest clause ever said, and never shrink.
     options.enable_cpu_mem_arena = options.enable_mem_pattern = False
     with open(f"{model}.json", encoding="utf-8") as file:
         config = PiperConfig.from_dict(json.load(file))

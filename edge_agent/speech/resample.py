@@ -1,4 +1,4 @@
-"""Changes the rate of mono sound."""
+"""Changes the sample rate of mono audio."""
 
 import av
 import numpy as np
@@ -8,7 +8,7 @@ from edge_agent.sources.converter import Converter
 
 
 class Resampler:
-    """For one unbroken stream, in pieces of any size."""
+    """Resamples one continuous stream, which may arrive in chunks of any size."""
 
     def __init__(self, source: int, target: int) -> None:
         self._source = source

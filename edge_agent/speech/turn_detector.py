@@ -1,4 +1,4 @@
-"""From sound to a visitor's turns: when one begins, what it says, and when it is over."""
+"""Detects a visitor's turns in audio: when one begins, what is said, and when it ends."""
 
 import re
 import time
@@ -18,14 +18,15 @@ from edge_agent.speech.vad import WINDOW, VoiceActivity
 
 LONGEST_TURN_S = 25.0
 _WINDOW_S = WINDOW / SAMPLE_RATE
-_STARTS, _GOES_ON = 0.5, 0.35  # chances of speech
-_LEAD_IN = 10  # windows before the first voiced one
+_STARTS, _GOES_ON = 0.5, 0.35  # speech probabilities that start and continue a turn
+_LEAD_IN = 10  # windows of audio that are kept from before the first voiced one
 _SHORTEST_S = 0.15
-_GUESS_AFTER_S = 0.25  # of quiet: recognition then runs while the turn's end is still awaited
-_PEEK_S = 0.5  # of speech over the agent's, between looks at whether it is an interruption
+# Seconds of silence after which transcription starts, ahead of the turn's end.
+_GUESS_AFTER_S = 0.25
+_PEEK_S = 0.5  # seconds of speech over the agent's voice, between checks for an interruption
 _GAP_S = 1.0
-DEADLINE_S = 20.0  # for the transcriber, after which a turn ends with no words
-# In other languages only the marks tell.
+DEADLINE_S = 20.0  # the transcriber's time limit, after which a turn ends with no words
+# Endings of an unfinished sentence. In languages other than English, only punctuation counts.
 _UNFINISHED = re.compile(
     r"(\.\.\.|…|[,-]|\b(the|a|an|and|or|but|my|your|if|because|um|uh|er)\W*"
     r"|\b(to|of|for|with|about|is|are|where|when|whether|me|know|nearest|wondering"
@@ -43,13 +44,13 @@ class _Turn:
     wanted: bool = False
     text: str = ""
     ms: float = 0.0
-    read_s: float = 0.0  # how much of `voiced_s` is in `text`
+    read_s: float = 0.0  # how much of `voiced_s` has been transcribed into `text`
     job: tuple[float, "Future[tuple[str, float]]"] | None = None
     asked_at: float = 0.0  # when the job was submitted
 
 
 class InlineExecutor(Executor):
-    """For video time, where nothing is worth a thread."""
+    """Runs each job at once on the caller's thread, for replays in video time."""
 
     def submit(self, work, /, *arguments, **keys):  # type: ignore[no-untyped-def]
         future = Future[object]()
@@ -58,10 +59,15 @@ class InlineExecutor(Executor):
 
 
 class TurnDetector:
+    """Splits audio into turns by voice activity, and transcribes them.
+
+    A turn ends after `end_s` of silence, or after `pause_s` if its text looks unfinished.
+    """
+
     def __init__(
         self, config: HearingConfig, recognise: Callable[[Floats], str] | None, pool: Executor
     ) -> None:
-        """`recognise` runs on the `pool`. Without it, turns have no words."""
+        """`recognise` is speech-to-text, and runs on `pool`. Without it, turns have no text."""
         self._config, self._recognise, self._pool = config, recognise, pool
         self._activity, self._blocks = VoiceActivity(), Blocks(WINDOW)
         self._before: deque[Floats] = deque(maxlen=_LEAD_IN)
@@ -73,8 +79,8 @@ class TurnDetector:
         return self._turn is not None
 
     def take(self, t: float, samples: Floats, listening: Listening) -> list[Speech]:
-        """`samples` end at `t`."""
-        if t - len(samples) / SAMPLE_RATE - self._t > _GAP_S:  # the microphone was away
+        """Process `samples` that end at `t`. Return turn starts, interim texts and turn ends."""
+        if t - len(samples) / SAMPLE_RATE - self._t > _GAP_S:  # a gap in the audio
             self._turn = None
         self._t = t
         windows, heard = self._blocks(samples), []
@@ -112,13 +118,13 @@ class TurnDetector:
                 patience = max(patience, self._config.pause_s)
         if quiet >= patience:
             self._turn = None
-            self._activity.reset()  # its state drifts, and it grows deaf over hours
+            self._activity.reset()  # its state drifts, and over hours it stops detecting speech
             ms = {"recognition": turn.ms, "end_of_turn": round(quiet * 1000, 2)}
             heard.append(Speech(t, turn.began, turn.ended, turn.text, True, ms))
         return heard
 
     def _read(self, turn: _Turn, recognise: Callable[[Floats], str], *, start: bool) -> bool:
-        """Whether the turn has new text."""
+        """Begin a transcription if `start`, and collect any result. Return True on new text."""
         if start and turn.job is None and turn.read_s < turn.voiced_s:
             sound, turn.asked_at = np.concatenate(turn.windows), self._t
             turn.job = turn.voiced_s, self._pool.submit(_timed, recognise, sound)

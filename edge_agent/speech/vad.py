@@ -1,4 +1,4 @@
-"""Voice activity, by Silero's model."""
+"""Voice activity detection, with Silero's model."""
 
 import importlib.util
 from pathlib import Path
@@ -16,7 +16,7 @@ _CONTEXT = 64
 
 
 class VoiceActivity:
-    """For one unbroken stream."""
+    """Detects speech in one continuous 16 kHz stream, a window at a time."""
 
     def __init__(self) -> None:
         # Only the package's model is used: its code would load ONNX Runtime with telemetry on.
@@ -32,7 +32,7 @@ class VoiceActivity:
         self._state = np.zeros((2, 1, 128), np.float32)
 
     def __call__(self, window: Floats) -> float:
-        """The chance that somebody is speaking in these `WINDOW` samples."""
+        """Return the probability that somebody is speaking in these `WINDOW` samples."""
         heard = np.concatenate([self._before, window])[None]
         chance, self._state = self._model.run(heard, self._state, self._rate)
         self._before = window[-_CONTEXT:]

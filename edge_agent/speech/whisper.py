@@ -1,4 +1,4 @@
-"""Speech to words."""
+"""Speech-to-text with Whisper, on ONNX Runtime."""
 
 import os
 import re
@@ -27,8 +27,9 @@ from edge_agent.speech.whisper_export import (
 
 LONGEST_S = 28
 _WINDOW, _HOP = 400, 160
-# Whisper was trained on 30 s at a time. A question with some silence after it is heard as well,
-# in a fraction of the time; with too little the model repeats itself, and gets the whole window.
+# Whisper was trained on 30 s at a time. A question with some silence after it is transcribed as
+# well, in a fraction of the time. With too little silence the model repeats itself, and is then
+# given the whole window.
 _SHORTEST_S, _TAIL_S, _WHOLE_S = 8, 3, 30
 _TOKENS_A_SECOND = 8
 _NO_SPEECH, _LEAST_LOG_CHANCE = 0.6, -1.0
@@ -37,7 +38,7 @@ _NOISES = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪")
 
 @cache
 def _mel_filters(count: int) -> Array:
-    """Slaney's scale: linear up to 1 kHz, and logarithmic from there."""
+    """Return `count` mel filters on Slaney's scale: linear up to 1 kHz, and logarithmic above."""
     step = np.log(6.4) / 27
     mels = np.linspace(0, 15 + np.log(SAMPLE_RATE / 2000) / step, count + 2)
     edges = np.where(mels < 15, mels * 200 / 3, 1000 * np.exp((mels - 15) * step))
@@ -48,7 +49,7 @@ def _mel_filters(count: int) -> Array:
 
 
 def log_mel(samples: Floats, bins: int, seconds: int) -> Floats:
-    """1 x bins x frames, with silence after the samples."""
+    """Return the log-mel spectrogram as 1 x bins x frames, padded with silence to `seconds`."""
     padded = np.pad(np.pad(samples, (0, _WINDOW)), _WINDOW // 2, "reflect")
     frames = np.lib.stride_tricks.sliding_window_view(padded, _WINDOW)[::_HOP]
     power = (np.abs(np.fft.rfft(frames * np.hanning(_WINDOW + 1)[:-1])) ** 2).astype(np.float32)
@@ -60,6 +61,7 @@ def log_mel(samples: Floats, bins: int, seconds: int) -> Floats:
 
 
 def exported(folder: Path) -> Manifest | None:
+    """Return the manifest of the export in `folder`, or None unless it is whole and current."""
     with suppress(OSError, ValueError):
         manifest = Manifest.model_validate_json((folder / MANIFEST).read_bytes())
         sizes = {name: (folder / name).stat().st_size for name in manifest.sizes}
@@ -73,12 +75,16 @@ def _is_folder(name: str) -> bool:
 
 
 def folder_of(name: str) -> Path:
+    """Return the cache folder for the export of the Whisper checkpoint `name`."""
     key = os.path.abspath(name).strip("/") if _is_folder(name) else name
     return cache_dir() / "recognisers" / key.replace("/", "--")
 
 
 def prepare(name: str) -> tuple[Path, Manifest]:
-    """`name` is a hub name or a checkpoint's folder. It is exported into the cache on first use."""
+    """Return the folder and manifest of a Whisper model, exporting it to the cache on first use.
+
+    `name` is a hub name or a checkpoint's folder.
+    """
     folder = folder_of(name)
     while (manifest := exported(folder)) is None:
         source = Path(name) if _is_folder(name) else hub.cached_or_download(name, CHECKPOINT_FILES)
@@ -89,6 +95,8 @@ def prepare(name: str) -> tuple[Path, Manifest]:
 
 
 class Transcriber:
+    """Transcribes one utterance at a time, with greedy decoding."""
+
     def __init__(self, config: HearingConfig, threads: int = 1) -> None:
         folder, manifest = prepare(config.model)
         self._shape, self._rules = manifest.shape, manifest.generation
@@ -96,7 +104,7 @@ class Transcriber:
         on_gpu = config.device == "cuda" or (config.device == "auto" and onnx.has_cuda())
         name, device = ("encoder.onnx", "cuda") if on_gpu else ("encoder.int8.onnx", "cpu")
         self._encoder = onnx.OnnxModel(folder / name, device, threads)
-        # A step is too small to be worth the copies to a GPU and back.
+        # A decoder step is too small to be worth the copies to a GPU and back.
         self._decoder = onnx.OnnxModel(folder / "decoder.onnx", "cpu", threads)
         self._tokens = np.load(folder / "tokens.npy", mmap_mode="r")
         self._positions = np.load(folder / "positions.npy")
@@ -115,7 +123,7 @@ class Transcriber:
         return [known[f"<|{language}|>"]]
 
     def __call__(self, samples: Floats) -> str:
-        """Mono, at 16 kHz, and at most `LONGEST_S` long. Empty if it holds no words."""
+        """Transcribe the last `LONGEST_S` seconds of 16 kHz mono audio. Return "" if no words."""
         samples = samples[-LONGEST_S * SAMPLE_RATE :]
         if (peak := float(np.abs(samples).max(initial=0))) < 1e-4:
             return ""
@@ -128,7 +136,7 @@ class Transcriber:
         return text if any(map(str.isalnum, text)) else ""
 
     def _transcribe(self, samples: Floats, seconds: int) -> str | None:
-        """None if the model did not come to an end."""
+        """Decode in a window of `seconds`. Return None if the model repeats or does not finish."""
         rules, heads = self._rules, self._shape.decoder_attention_heads
         heard = self._encoder.run(log_mel(samples, self._shape.num_mel_bins, seconds))
         past = [np.zeros((heads, 0, self._shape.d_model // heads), np.float32)] * len(heard)

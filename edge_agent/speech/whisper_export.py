@@ -1,4 +1,4 @@
-"""Whisper as two ONNX graphs: an encoder for sound of any length, and one step of the decoder."""
+"""Exports Whisper as two ONNX graphs: an encoder for audio of any length, and a decoder step."""
 
 from pathlib import Path
 from typing import Any, Literal
@@ -21,6 +21,8 @@ _BLOCK = 32
 
 
 class Shape(BaseModel):
+    """The model's dimensions, from the checkpoint's `config.json`."""
+
     model_type: Literal["whisper"]
     d_model: PositiveInt
     num_mel_bins: PositiveInt
@@ -37,6 +39,8 @@ class Shape(BaseModel):
 
 
 class Generation(BaseModel):
+    """The special tokens, from the checkpoint's `generation_config.json`."""
+
     decoder_start_token_id: int
     eos_token_id: int
     no_timestamps_token_id: int
@@ -47,6 +51,8 @@ class Generation(BaseModel):
 
 
 class Manifest(BaseModel):
+    """Describes an export. `sizes` has each file's size in bytes, to detect a damaged one."""
+
     format: int = FORMAT
     shape: Shape
     generation: Generation
@@ -54,7 +60,7 @@ class Manifest(BaseModel):
 
 
 class _Bytes(Graph):
-    """Weights in 8 bits, scaled in small blocks: Whisper's outliers ruin a whole row's scale."""
+    """A graph with 8-bit weights, scaled in small blocks: Whisper's outliers ruin a row's scale."""
 
     def linear(self, x: str, weight: Any, bias: Any = None) -> str:
         out, into = weight.shape
@@ -80,7 +86,10 @@ def _by_head(graph: Graph, x: str, width: int, heads: int) -> str:
 
 
 def _encoder(shape: Shape, graph: Graph, tensors: Checkpoint) -> None:
-    """Gives each decoder layer's keys and values, which are the same at every step."""
+    """Build the encoder. It outputs each decoder layer's cross-attention keys and values.
+
+    These are the same at every decoder step, so they are computed once.
+    """
     width, heads, op = shape.d_model, shape.decoder_attention_heads, graph.op
     tower, x = Layers(graph, tensors, "model.encoder."), "mel"
     for name, into, stride in (("conv1", shape.num_mel_bins, 1), ("conv2", width, 2)):
@@ -143,6 +152,7 @@ def _decoder(shape: Shape, graph: Graph, tensors: Checkpoint, table: Floats) -> 
 
 
 def export_whisper(source: Path, target: Path) -> None:
+    """Export the checkpoint in the folder `source` to the folder `target`, atomically."""
     config, generation, tokenizer, _ = (source / name for name in CHECKPOINT_FILES)
     shape = understood(Shape, read_json(config), config)
     rules = understood(Generation, read_json(generation), generation)
