@@ -18,7 +18,7 @@ def cache_dir() -> Path:
 
 
 def state_dir(configured: str | None) -> Path:
-    """Return the folder for what must outlast the process: the configured one, or the usual."""
+    """Return the folder for state that outlasts the process: the configured one, or the default."""
     unit = os.environ.get("STATE_DIRECTORY", "").partition(":")[0]  # systemd sets it
     base = os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state"
     return Path(configured or unit or Path(base) / "edge-agent")
@@ -33,6 +33,7 @@ def sha256(path: Path) -> str:
 
 
 def size_text(size: float) -> str:
+    """Format a size in bytes as kB, MB or GB."""
     for unit, scale in (("GB", 1e9), ("MB", 1e6)):
         if size >= scale:
             return f"{size / scale:.1f} {unit}"
@@ -40,6 +41,7 @@ def size_text(size: float) -> str:
 
 
 def write_error(path: Path | str, error: OSError) -> AgentError:
+    """Return the error to show the user for a failed write to `path`."""
     if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
         return AgentError(f"{path}: the disk is full; free some space and run this again")
     return InputError(f"{path}: cannot be written ({brief(error)}); choose another place")
@@ -47,7 +49,7 @@ def write_error(path: Path | str, error: OSError) -> AgentError:
 
 @contextmanager
 def writing(path: Path | str) -> Iterator[None]:
-    """Blame `path` for any failure to write inside the block."""
+    """Turn an OSError in the block, other than a broken pipe, into an error that names `path`."""
     try:
         yield
     except BrokenPipeError:
@@ -57,6 +59,7 @@ def writing(path: Path | str) -> Iterator[None]:
 
 
 def require_space(path: Path, size: int) -> None:
+    """Raise AgentError unless the disk that holds `path` has `size` bytes free."""
     existing = next(place for place in (path, *path.absolute().parents) if place.exists())
     free = shutil.disk_usage(existing).free
     if free < size:
@@ -67,6 +70,7 @@ def require_space(path: Path, size: int) -> None:
 
 
 def sync(path: Path) -> None:
+    """Flush a file or a folder to disk."""
     descriptor = os.open(path, os.O_RDONLY)
     try:
         os.fsync(descriptor)
@@ -90,13 +94,17 @@ def new_file(path: Path) -> Iterator[Path]:
 
 
 def write_text(path: Path, text: str) -> None:
+    """Write `text` to `path` atomically, as UTF-8."""
     with new_file(path) as draft:
         draft.write_text(text, encoding="utf-8", errors="backslashreplace")
 
 
 @contextmanager
 def locked(folder: Path) -> Iterator[None]:
-    """Wait for other processes that hold `folder`. The kernel frees it when one is killed."""
+    """Hold an exclusive lock on `folder`, waiting for any other process that has it.
+
+    The kernel releases the lock if its holder is killed.
+    """
     with writing(folder):
         folder.mkdir(parents=True, exist_ok=True)
         descriptor = os.open(folder, os.O_RDONLY)

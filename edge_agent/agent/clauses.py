@@ -1,4 +1,4 @@
-"""Cuts text into pieces that can be said while the rest is still being written."""
+"""Splits text into clauses, so that speech can start while the rest is still being generated."""
 
 import re
 from collections.abc import Iterator
@@ -11,7 +11,10 @@ _JOINT = re.compile(r"(and|but|or|so|with|which|that|who|because|while|in|on|at|
 
 
 def first_clause(text: str, *, complete: bool) -> int:
-    """Its length, or 0 if it cannot be told yet. More text may follow unless it is `complete`."""
+    """Return the length in characters of the first clause, or 0 if its end is not yet known.
+
+    More text may follow unless `complete` is True.
+    """
     words = list(re.finditer(r"\S+", text))
     for mark in _MARK.finditer(text[:_MOST_CHARACTERS]):
         before = text[: mark.end()]

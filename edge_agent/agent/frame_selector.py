@@ -7,9 +7,10 @@ from edge_agent.messages import Frame, GateResult, Pointing
 from edge_agent.timing import Ticker
 
 _KEPT_HZ, _KEPT_FRAMES = 4, 12  # enough to show the model a wave once it is recognised
-_RAISED_AGAIN_S = 1.0  # after which a hand that comes back up is a new gesture
-_HAND_RISES_S, _STOOD_THERE_S = 1.0, 5.0  # before a wave's first stroke
-_PREPARED_LASTS_S = 2.5  # of a long question, before a newer frame is prepared
+_RAISED_AGAIN_S = 1.0  # seconds down, after which a hand that comes back up is a new gesture
+# How long before a wave's first stroke a frame may be taken.
+_HAND_RISES_S, _STOOD_THERE_S = 1.0, 5.0
+_PREPARED_LASTS_S = 2.5  # seconds into a long question, before a newer frame is prepared
 _POINTING_LASTS_S = 2.0  # the hand often comes down before the question is finished
 _NEVER = -float("inf")
 
@@ -24,8 +25,8 @@ class FrameSelector:
         self._pointed: tuple[Frame, Pointing] | None = None
         self._hand_up_at = self._prepared_at = self._forgot_at = _NEVER
         self._present_since: float | None = None
-        self._hand_rose = False  # in the newest frame
-        self._cold = True  # the model has no frame to go on from
+        self._hand_rose = False  # whether a hand came up in the newest frame
+        self._cold = True  # whether the encoder has no earlier frame to reuse
         self.newest: Frame | None = None
 
     @property
@@ -67,7 +68,7 @@ class FrameSelector:
         return frame
 
     def shows_waver_since(self, began: float) -> float:
-        """Return the earliest time whose frame will do for somebody whose wave `began` then."""
+        """Return the time of the earliest frame that can show a visitor whose wave `began` then."""
         present = began if self._present_since is None else self._present_since
         return max(
             self._forgot_at, min(began - _HAND_RISES_S, max(present, began - _STOOD_THERE_S))

@@ -14,7 +14,7 @@ class Finding:
 
     name: str
     watch: Watch
-    episode: float  # when it was first found; the same for as long as one event lasts
+    episode: float  # when it was first found; constant for as long as one event lasts
 
 
 @dataclass(frozen=True)
@@ -23,13 +23,13 @@ class Observation:
 
     scores: dict[str, float]
     ms: dict[str, float]
-    alerts: tuple[Finding, ...] = ()  # each is reported once, on the frame that sets it off
+    alerts: tuple[Finding, ...] = ()  # each is reported once, on the frame that triggers it
     remarks: tuple[Finding, ...] = ()  # each is offered on every frame, while its score is high
-    suspicious: bool = False  # a score is high, and has yet to hold
+    suspicious: bool = False  # a score is above its threshold, but not yet for `hold_s`
 
 
 class Observer(Protocol):
     """Scores frames. It is given no visit, so a conversation cannot change its scores."""
 
     def observe(self, frame: Frame, between: Callable[[], None] = ...) -> Observation:
-        """Score `frame`. `between` is called between its stages, and may raise to give it up."""
+        """Score `frame`. `between` is called between stages, and may raise to cancel the frame."""

@@ -1,4 +1,4 @@
-"""What the agent asks of the model, and what comes back. Neither waits for the other."""
+"""The agent's requests to the model, and their results. Both are passed asynchronously."""
 
 from dataclasses import dataclass
 
@@ -12,19 +12,20 @@ class AddFrame:
     """Put a frame into the conversation, for the reply that follows."""
 
     frame: Frame
-    since: float = float("inf")  # in real time, one from then on that is encoded may stand in
+    # In real time, an encoded frame from this time on may be used instead.
+    since: float = float("inf")
 
 
 @dataclass(frozen=True)
 class RecallFrames:
     """Put earlier frames of the visit into the conversation, for the question that follows."""
 
-    around: float | None = None  # the time that is meant, if one is
+    around: float | None = None  # the time that the question refers to, if any
 
 
 @dataclass(frozen=True)
 class Prepare:
-    """In the background, get a frame ready for a wave or a question that has only begun."""
+    """Encode a frame in the background, for a wave or a question that has only just begun."""
 
     frame: Frame
 
@@ -38,7 +39,7 @@ class Observe:
 
 @dataclass(frozen=True)
 class AddAudio:
-    """Give a second of sound to a model that hears."""
+    """Give one second of audio to a model that takes audio."""
 
     second: Floats
 
@@ -56,7 +57,7 @@ class React:
 
     instruction: str
     opening: str = ""
-    aside: bool = False  # the conversation forgets it afterwards
+    aside: bool = False  # whether it is removed from the conversation afterwards
 
 
 @dataclass(frozen=True)
@@ -83,7 +84,7 @@ class TruncateReply:
 
 @dataclass(frozen=True)
 class Generate:
-    """Write about so many more characters of the open reply."""
+    """Generate about `characters` more characters of the open reply."""
 
     characters: float
 
@@ -95,9 +96,9 @@ class Stop:
 
 @dataclass(frozen=True)
 class ClearContext:
-    """Forget the conversation."""
+    """Clear the conversation from the model's context."""
 
-    keep_scene: bool = False  # the encoding of the latest frame
+    keep_scene: bool = False  # whether to keep the encoding of the latest frame
 
 
 Input = AddFrame | RecallFrames | AddAudio | AddTurn | SetPersona
@@ -106,14 +107,16 @@ Work = Input | Prepare | Observe | Ask | React | TruncateReply | Generate | Stop
 
 @dataclass(frozen=True)
 class Request:
+    """A piece of work for the model, stamped with its time and epoch."""
+
     work: Work
-    t: float  # of the input behind it
-    epoch: int  # rises each time the agent gives a reply up, so that late words can be told apart
+    t: float  # the time of the input that caused it
+    epoch: int  # rises each time the agent cancels a reply, so that stale tokens can be recognised
 
 
 @dataclass(frozen=True)
 class Done:
-    """A Generate has been served."""
+    """A Generate request has finished."""
 
 
 @dataclass(frozen=True)
@@ -132,6 +135,8 @@ class Failed:
 
 @dataclass(frozen=True)
 class Result:
+    """One outcome of a request, and the time at which it was ready."""
+
     what: ModelOutput | Observation | Done | Refused | Failed
     request: Request
     at: float  # by Clock.measured

@@ -48,6 +48,8 @@ _PATHS = (
 
 
 class Config(Section):
+    """The whole configuration, with one field for each section."""
+
     version: int = Field(default=FORMAT, ge=1)
     profile: Text | None = None
     kiosk: KioskConfig = Field(default_factory=KioskConfig)
@@ -86,17 +88,20 @@ class Config(Section):
         return version
 
     def with_model(self, **keys: object) -> "Config":
+        """Return a copy with these keys of the `model` section replaced, without validation."""
         return self.changed("model", **keys)
 
     def changed(self, section: str, **keys: object) -> "Config":
+        """Return a copy with these keys of `section` replaced, without validation."""
         return self.model_copy(update={section: getattr(self, section).model_copy(update=keys)})
 
 
 def load_config(path: Path | None) -> Config:
+    """Read the configuration file at `path`, or return the defaults if it is None."""
     if path is None:
         return Config()
     config = read_yaml(path, Config)
-    # A relative path means the same wherever the program is started.
+    # Relative paths are resolved against the file, so that the working directory does not matter.
     if config.profile and os.path.isfile(
         beside := path.parent / os.path.expanduser(config.profile)
     ):

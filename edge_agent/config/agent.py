@@ -19,6 +19,8 @@ WHOLE: Box = (0, 0, 1, 1)
 
 
 class GateConfig(Section):
+    """The `gate` section: how often, and where in the picture, gestures are looked for."""
+
     rate_hz: float = Field(default=15, ge=5, le=60)
     palm_hold_s: float = Field(default=0.25, ge=0.1, le=5)
     zone: Box = WHOLE
@@ -32,6 +34,8 @@ class GateConfig(Section):
 
 
 class AgentConfig(Section):
+    """The `agent` section: the model's frame rate, and the timing of a visit."""
+
     frame_rate_hz: float = Field(default=1, ge=0.01, le=10)
     wave_frames: int = Field(default=2, ge=1, le=4)
     hello_s: float = Field(default=5, ge=0, le=600)
@@ -40,6 +44,8 @@ class AgentConfig(Section):
 
 
 class Prompts(Section):
+    """The `prompts` section: the instruction and opening words for a greeting and a goodbye."""
+
     greeting: Text = (
         "You are a friendly kiosk. This visitor is waving at you. What do you say to welcome them?"
     )
@@ -50,6 +56,8 @@ class Prompts(Section):
 
 
 class Watch(Section):
+    """A yes/no question that the model is asked of frames, and what to say when it fires."""
+
     enabled: bool = True
     question: Text
     threshold: float | None = Field(default=None, gt=0, lt=1)
@@ -65,7 +73,7 @@ class Watch(Section):
 SHIPPED_WATCHES = {
     "fall": Watch(
         question="Has a person fallen or is a person lying on the floor?",
-        interval_s=8,  # the pose and motion call the model sooner
+        interval_s=8,  # the pose and motion detectors trigger the model sooner
         prompt="Say in one short sentence where the person has fallen.",
         opening="I see that someone has fallen",
         say="Are you all right? If you are hurt, stay still and call out for help.",

@@ -1,4 +1,4 @@
-"""The sections for a kiosk's devices, its place, and the service around it."""
+"""The sections for a kiosk's devices, its site, and the service around it."""
 
 import ipaddress
 import shlex
@@ -55,6 +55,8 @@ class CameraConfig(Section):
 
 
 class HearingConfig(Section):
+    """The `hearing` section: the microphone, speech-to-text and turn detection."""
+
     enabled: bool = True
     microphone: str = Field(default="", max_length=200)
     words: Annotated[bool | None, BeforeValidator(_unless_auto)] = None
@@ -68,6 +70,8 @@ class HearingConfig(Section):
 
 
 class VoiceConfig(Section):
+    """The `voice` section: the loudspeaker and text-to-speech."""
+
     enabled: bool = True
     loudspeaker: str = Field(default="", max_length=200)
     name: Text = "en_US-ljspeech-medium"
@@ -75,6 +79,8 @@ class VoiceConfig(Section):
 
 
 class SiteConfig(Section):
+    """The `site` section: the agent's persona, and the facts that it answers from."""
+
     persona: str = Field(default="", max_length=LONGEST_TEXT)
     facts: tuple[Text, ...] = Field(default=(), max_length=500)
     unknown: Text = "I'm sorry, I don't know. Please ask a member of staff."
@@ -97,6 +103,8 @@ class SiteConfig(Section):
 
 
 class PageConfig(Section):
+    """The `page` section: the web server's address, title and access tokens."""
+
     host: Text = "127.0.0.1"
     port: int = Field(default=8080, ge=0, le=65535)
     title: str = Field(default="Welcome", max_length=100)
@@ -125,6 +133,8 @@ class PageConfig(Section):
 
 
 class StaffConfig(Section):
+    """The `staff` section: how alerts reach staff, and what the visitor is told meanwhile."""
+
     command: Texts = ()
     events: Texts = ("anomaly",)
     webhook: Text | None = None
@@ -165,6 +175,8 @@ class StaffConfig(Section):
 
 
 class ServiceConfig(Section):
+    """The `service` section: state, the event log, and the limits for heat and hung workers."""
+
     state_dir: Text | None = None
     event_log: Text | None = None
     event_log_mb: float = Field(default=50, ge=0.01, le=100_000)

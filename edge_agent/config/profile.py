@@ -15,7 +15,7 @@ from edge_agent.yaml_file import Section, read_yaml
 
 FORMAT = 1
 _PACKAGE = Path(__file__).parent.parent
-# A wheel has them inside the package, and a checkout beside it.
+# A wheel has the profiles inside the package, and a checkout has them beside it.
 SHIPPED = (
     _PACKAGE / "profiles" if (_PACKAGE / "profiles").is_dir() else _PACKAGE.parent / "profiles"
 )

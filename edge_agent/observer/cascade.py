@@ -1,4 +1,4 @@
-"""Decides which frames the model looks at. Asleep, the pose and motion call it."""
+"""Decides which frames the model scores. While asleep, pose and motion detection trigger it."""
 
 from collections.abc import Mapping
 
@@ -12,23 +12,24 @@ _NEVER = -float("inf")
 
 
 class Cascade:
-    """Awake, it picks frames at a steady rate. Asleep, it picks them for three reasons.
+    """Picks frames at a steady rate while awake. While asleep, it picks them for three reasons.
 
     Somebody may have fallen, or a score is high: two frames a second.
     Somebody is moving, and is not upright: the steady rate.
-    Anything has moved: a sweep, within the shortest `interval_s` of the watches.
+    Anything has moved: a sweep, which is one frame within the watches' shortest `interval_s`.
     """
 
     def __init__(self, watches: Mapping[str, Watch], rate_hz: float, *, sweeps: bool) -> None:
-        """Unless it `sweeps`, all motion is looked at at the steady rate."""
+        """If `sweeps` is False, any motion is sampled at the steady rate."""
         self._rate_hz, self._watching = rate_hz, bool(watches)
         intervals = [watch.interval_s or 0 for watch in watches.values()]
         self._interval_s = min(intervals, default=0) if sweeps else 0
         self._for_falls = "fall" in watches
         self.pace(1.0)
         self._moved_at = self._stooped_at = self._close_until = self._looked_at = _NEVER
-        self._unseen_since: float | None = None  # when the first motion since the last look was
-        self.suspicious = False  # as the observer last found
+        # The time of the first motion since the model's last frame.
+        self._unseen_since: float | None = None
+        self.suspicious = False  # copied from the latest Observation
 
     def pace(self, share: float) -> None:
         """Scale the frame rate by `share` (0 to 1). A suspected fall is still sampled at 2 Hz."""
@@ -36,7 +37,7 @@ class Cascade:
         self._sweep_s = self._interval_s / share if self._interval_s * self._rate_hz > 1 else 0
 
     def shown(self, t: float) -> None:
-        """Note a frame that was shown out of turn, so that the next is due a period later."""
+        """Note a frame that the model saw off schedule, so that the next is due a period later."""
         self._steady.restart(t)
         self._looked_at, self._unseen_since = t, None
 

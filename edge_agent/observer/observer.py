@@ -9,7 +9,7 @@ from edge_agent.observer.watches import WatchTrigger
 
 
 def _scores(seen: Iterable[ModelOutput], spoke: Callable[[ModelOutput], None]) -> FrameScores:
-    """Run a frame to its end, and pass on whatever is not its scores."""
+    """Consume a frame's outputs. Return its scores, and pass every other output to `spoke`."""
     saws = []
     for what in seen:
         if isinstance(what, FrameScores):
@@ -21,10 +21,10 @@ def _scores(seen: Iterable[ModelOutput], spoke: Callable[[ModelOutput], None]) -
 
 
 class WatchObserver:
-    """Asks the watches' questions, in two stages.
+    """Scores a frame against the watches' questions, in two stages.
 
-    The first reuses what it can of earlier frames. Where that leaves a score too near its
-    threshold to be sure of, the whole model looks at the frame again, and its score counts.
+    The first reuses what it can of earlier frames. If that leaves a score too near its threshold to
+    be sure of, the frame is scored again with no reuse, and that score counts.
     """
 
     def __init__(self, stream: Stream, trigger: WatchTrigger) -> None:
@@ -46,10 +46,13 @@ class WatchObserver:
 
 
 class HeadObserver:
-    """Wraps a trained head. It reads the model's one stream, and starts replies there itself."""
+    """Scores frames with a model's trained head.
+
+    The head reads the model's one stream, and starts replies in it by itself.
+    """
 
     def __init__(self, stream: Stream, spoke: Callable[[ModelOutput], None]) -> None:
-        """`spoke` is given the replies and tokens that come of a frame, as they come."""
+        """`spoke` is called with each reply and token that a frame triggers, as it is generated."""
         self._stream, self._spoke = stream, spoke
 
     def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:

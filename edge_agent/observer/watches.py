@@ -9,17 +9,18 @@ from edge_agent.models.stream import Watches
 from edge_agent.timing import SLACK_S
 
 _WAVE_QUESTION = "Is the person waving?"
-# For the default model, by question. docs/watches.md says what each rests on.
+# The default model's thresholds, by question. docs/performance.md gives the evidence for each.
 _THRESHOLDS = {SHIPPED_WATCHES["fall"].question: 0.72, _WAVE_QUESTION: 0.79}
 _UNTRIED_THRESHOLD = 0.8
 # How far below and above its threshold a first-stage score may be on the wrong side of it.
 # Reused patches still show the scene before the event, so such a score is more often too low.
 _DOUBT_BELOW, _DOUBT_ABOVE = 0.08, 0.04
-_FULL_DOUBT = 0.5  # the drift from which it may be that far off; with less, it is nearer
+_FULL_DOUBT = 0.5  # the drift at which those margins apply in full; with less, they shrink
 _NEVER = -float("inf")
 
 
 def threshold_of(watch: Watch, calibrated: Mapping[str, float]) -> float:
+    """Return the watch's threshold: the configured, else the calibrated, else the default one."""
     return watch.threshold or {**_THRESHOLDS, **calibrated}.get(watch.question, _UNTRIED_THRESHOLD)
 
 
@@ -45,7 +46,7 @@ class _State:
 
 
 class WatchTrigger:
-    """Applies each watch's threshold, hold and rest to a stream of scores."""
+    """Applies each watch's threshold, hold time and cooldown (`rest_s`) to a stream of scores."""
 
     def __init__(self, watches: Mapping[str, Watch], calibrated: Mapping[str, float]) -> None:
         self._states = {
@@ -55,7 +56,7 @@ class WatchTrigger:
 
     @property
     def suspicious(self) -> bool:
-        """Whether a score is high, and has yet to hold."""
+        """Whether any score is above its threshold, but not yet for its watch's `hold_s`."""
         return any(state.since is not None for state in self._states.values())
 
     def in_doubt(self, t: float, scores: Mapping[str, float], drift: float) -> bool:
@@ -82,7 +83,8 @@ class WatchTrigger:
                 if t - state.since < watch.hold_s - SLACK_S:
                     continue
                 state.since, state.episode = None, t
-            # A danger that lasts is warned of again; a joke or a wave that lasts is still one.
+            # A lasting danger raises a new alert after each cooldown. A lasting joke or wave is one
+            # episode.
             if watch.task != "anomaly":
                 remarks.append(Finding(name, watch, state.episode))
             elif resting:

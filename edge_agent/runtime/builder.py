@@ -1,4 +1,4 @@
-"""Builds the agent with its responders. Every command that holds a conversation comes here."""
+"""Builds the agent with its responders, for every command that holds a conversation."""
 
 from collections.abc import Callable
 

@@ -1,10 +1,10 @@
-"""The two clocks: a replay's, and the real one."""
+"""The two clocks: video time for replays, and wall time for live runs."""
 
 import time
 
 
 class VideoClock:
-    """Stands still while the machine computes, so that a replay is the same on any machine."""
+    """Video time. It stops while the machine computes, so a replay is the same on any machine."""
 
     def __init__(self) -> None:
         self._now = -float("inf")
@@ -18,6 +18,7 @@ class VideoClock:
         return self._now
 
     def measured(self) -> float:
+        """Return video time plus the real seconds since it last advanced, for timing latencies."""
         return self._now + time.perf_counter() - self._moved_at
 
 
@@ -28,7 +29,7 @@ class WallClock:
         self.restart()
 
     def restart(self, at: float | None = None) -> None:
-        """Count from now, or from `at` by `time.monotonic`, which no change of the date moves."""
+        """Count from now, or from the `time.monotonic` value `at`. Date changes have no effect."""
         self.start = time.monotonic() if at is None else at
 
     def now(self) -> float:

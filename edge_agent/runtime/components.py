@@ -1,4 +1,4 @@
-"""Loads what an agent has besides its model: hearing, a voice, and the site's facts."""
+"""Loads what an agent has besides its model: speech-to-text, text-to-speech and site facts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ from edge_agent.speech.output import Synthesiser
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.whisper import Transcriber
 
-_PREPARED_FACTS = 20  # each costs a moment at start-up
+_PREPARED_FACTS = 20  # facts whose first clause is synthesised ahead; each adds to start-up time
 
 
 @dataclass(frozen=True)
@@ -23,17 +23,19 @@ class Components:
     recognise: Callable[[Floats], str] | None = None
     voice: Synthesiser | None = None
     facts: Callable[[str], str | None] | None = None
-    responders: Sequence[Responder] = ()  # these go before all but emergencies
-    calls_staff: bool = False  # a call for help is sent on to somebody
+    responders: Sequence[Responder] = ()  # offered a turn before all but the emergency responder
+    calls_staff: bool = False  # whether a call for help is forwarded to staff
 
 
 def load_recogniser(config: Config, *, model_hears: bool) -> Transcriber | None:
+    """Load speech-to-text, or return None if it is off: the default if the model takes audio."""
     words = not model_hears if config.hearing.words is None else config.hearing.words
     wanted = config.hearing.enabled and words
     return Transcriber(config.hearing, config.model.threads) if wanted else None
 
 
 def load_voice(config: Config) -> Piper | None:
+    """Load text-to-speech with the fixed phrases synthesised ahead, or return None if it is off."""
     if not config.voice.enabled:
         return None
     prompts, staff = config.prompts, config.staff

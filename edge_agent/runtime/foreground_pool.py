@@ -10,7 +10,7 @@ _Result = TypeVar("_Result")
 
 
 class ForegroundPool(ThreadPoolExecutor):
-    """A pool of one thread that says when it has work, so that background frames stand back."""
+    """A one-thread pool that reports when it has work, so that background frames can pause."""
 
     def __init__(self, name: str) -> None:
         super().__init__(1, name)

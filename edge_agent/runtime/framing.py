@@ -1,4 +1,4 @@
-"""Masks and crops all that the model sees."""
+"""Masks and crops every frame that the model sees."""
 
 from edge_agent.config import GateConfig
 from edge_agent.messages import Frame, GateResult
@@ -8,10 +8,12 @@ _CROP_SLACK = 0.15  # picture heights
 
 
 class Framing:
+    """Masks the ignored regions of each frame, and keeps a square crop centred on the visitor."""
+
     def __init__(self, config: GateConfig, *, crops: bool) -> None:
-        """For a model that `crops` its frames, the crop is made here, and follows the visitor."""
+        """`crops` is True for a model that crops its frames. The crop is then made here."""
         self._ignored, self._crops = config.ignore, crops
-        self._middle: float | None = None  # of the crop, in picture heights
+        self._middle: float | None = None  # the x of the crop's centre, in picture heights
 
     def __call__(self, frame: Frame, result: GateResult | None) -> tuple[Frame, Frame]:
         """Return the model's crop of `frame` and the whole of it, both masked."""
@@ -27,7 +29,7 @@ class Framing:
         if not result.somebody:
             self._middle = None
         elif result.landmarks and (body := result.landmarks.body):
-            # It holds still while it can: to the model a moving crop is a moving camera.
+            # The crop moves only when it must: to the model a moving crop is a moving camera.
             x = float(body.neck[0])
             if self._middle is None or abs(x - self._middle) > _CROP_SLACK:
                 self._middle = x

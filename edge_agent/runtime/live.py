@@ -1,5 +1,7 @@
-"""The agent in real time. Gate, model, hearing and voice each have a thread, and none waits for
-another. All that they find is posted to the agent's own thread, which is the one that calls `step`.
+"""Runs the agent in real time.
+
+The gate, the model, hearing and the voice each have a thread, and none waits for another. Their
+results are posted to the agent's own thread, which is the one that calls `step`.
 """
 
 import queue
@@ -34,7 +36,7 @@ _PATIENCE_S = 0.1
 
 
 class LiveRuntime:
-    """Runs the agent in real time, on frames and sound that any thread may bring."""
+    """Runs the agent in real time, on frames and audio that any thread may supply."""
 
     def __init__(
         self,
@@ -54,7 +56,7 @@ class LiveRuntime:
         self._clock, self._stats, self._fault, self._gate = clock, stats, setup.fault, gate
         self._inbox: queue.Queue[Callable[[], None]] = queue.Queue(_INBOX)
         self._closed, self._resilient = False, resilient
-        self._counted = 0  # of the worker's drops
+        self._counted = 0  # the worker's drops that are already in the stats
         self._voicing, self._recognising = ForegroundPool("voice"), ForegroundPool("recognition")
         self._recognise = components.recognise
         self._canceller = Canceller() if config.hearing.echo_cancellation else None
@@ -75,10 +77,11 @@ class LiveRuntime:
         self.cascade = self._pipeline.cascade
         self._looking = WorkerThread("gate", 1, self.fail)
         self._hearing = WorkerThread("hearing", _WAITING_PIECES, self.fail)
-        self.seen: tuple[Frame, GateResult | None] | None = None  # the last that reached the agent
+        # The last frame that reached the agent.
+        self.seen: tuple[Frame, GateResult | None] | None = None
 
     def see(self, frame: Frame) -> None:
-        """Queue a frame for the gate. Any thread may call this, and the four that follow."""
+        """Queue a frame for the gate. Like `hear`, `say`, `post` and `fail`, it is thread-safe."""
         self._stats.dropped_by_gate += self._looking.add(partial(self._look, frame))
 
     def hear(self, t: float, near: Floats, far: Floats | None = None) -> None:
@@ -103,18 +106,18 @@ class LiveRuntime:
 
     @property
     def in_turn(self) -> bool:
-        """Whether somebody is speaking, or their words are still being made out."""
+        """Whether somebody is speaking, or their speech is still being transcribed."""
         return self._turn_detector is not None and self._turn_detector.in_turn
 
     @property
     def quiet(self) -> bool:
-        """Whether all that was given to the gate, hearing and the model has been dealt with."""
+        """Whether the gate, hearing and the model have finished all the work given to them."""
         idle = self._looking.idle and self._hearing.idle and self.worker.idle
         return idle and self._inbox.empty()
 
     @property
     def idle(self) -> bool:
-        """Whether it is quiet, and has nothing left to say."""
+        """Whether the runtime is `quiet`, and the agent has nothing left to say."""
         return self.quiet and not self.agent.busy
 
     @property
@@ -128,7 +131,7 @@ class LiveRuntime:
         }
 
     def step(self, until: float = float("inf")) -> None:
-        """Do one thing that is waiting or due, or return after a moment."""
+        """Run one posted call, and any due timer. Wait at most 0.1 s, and not past `until`."""
         wait = min(min(self.agent.due, until) - self._clock.now(), _PATIENCE_S)
         try:
             work = self._inbox.get(timeout=max(0.0, wait))
@@ -142,7 +145,7 @@ class LiveRuntime:
         self._counted = dropped
 
     def close(self, timeout: float | None = None) -> bool:
-        """Stop, and return True if every thread has ended. One inside a library may not."""
+        """Stop, and return True if every thread has ended. One stuck in a native call may not."""
         self._closed = True
         self.agent.hush()
         self.worker.close()

@@ -33,6 +33,8 @@ from edge_agent.observer.watches import WatchTrigger
 
 
 class ModelServer:
+    """Serves requests on a model's stream, and passes each result to `deliver`."""
+
     def __init__(
         self,
         stream: Stream,
@@ -46,7 +48,7 @@ class ModelServer:
         self._observer: Observer = (
             HeadObserver(stream, self._spoke) if stream.own_head else WatchObserver(stream, trigger)
         )
-        self._epoch = 0  # of the last request that belonged to the conversation
+        self._epoch = 0  # the epoch of the last request that belonged to the conversation
         self._observing: Request | None = None
 
     def serve(self, request: Request, between: Pause = no_pause) -> Request | None:
@@ -61,6 +63,7 @@ class ModelServer:
             return None
 
     def forget(self) -> None:
+        """Clear the model's context, as after a failure."""
         self._stream.forget()
 
     def _perform(self, request: Request, between: Pause) -> Request | None:
@@ -68,7 +71,7 @@ class ModelServer:
         if not isinstance(work, Observe | Prepare):
             self._epoch = request.epoch
         if isinstance(work, Ask | React | AddTurn | TruncateReply | Stop):
-            stream.stop()  # a frame just before may have drawn a reply of the model's own
+            stream.stop()  # the preceding frame may have triggered a reply of the model's own
         match work:
             case Observe(frame):
                 self._observing = request
@@ -116,6 +119,6 @@ class ModelServer:
             self._deliver(Result(what, request, self._clock.measured()))
 
     def _spoke(self, what: ModelOutput) -> None:
-        """Deliver a frame's words as part of the open reply, which may be newer than the frame."""
+        """Deliver a frame's output as part of the open reply, which may be newer than the frame."""
         assert self._observing is not None
         self._pass_on([what], replace(self._observing, epoch=self._epoch))

@@ -43,11 +43,12 @@ class Setup:
 
     @property
     def hears(self) -> bool:
-        """Whether sound is of any use, to the transcriber or to the model."""
+        """Whether audio is used at all, by the transcriber or by the model."""
         listener = self.model.stream.hears or self.components.recognise is not None
         return self.config.hearing.enabled and listener
 
     def fault(self, part: str, message: str) -> None:
+        """Emit a `fault` event for `part`."""
         self.events("fault", self.clock.now(), part=part, message=message)
 
     def model_server(self, deliver: Callable[[Result], None]) -> ModelServer:
@@ -59,7 +60,7 @@ class Setup:
 
 
 class Pipeline:
-    """Takes input for the agent. Everything here runs on the agent's thread."""
+    """Routes frames, audio and model results to the agent. It runs on the agent's thread."""
 
     def __init__(
         self,
@@ -70,13 +71,14 @@ class Pipeline:
         *,
         live: bool,
     ) -> None:
-        """Sound is made by `voicing`, which returns to this thread through `post`."""
+        """Speech is synthesised on `voicing`, whose results come back through `post`."""
         config, stream, components = setup.config, setup.model.stream, setup.components
         self._submit, self._stats = submit, setup.stats
         self._has_head = stream.own_head is not None
         self._seconds = Blocks(SAMPLE_RATE) if stream.hears else None
         self._framing = Framing(config.gate, crops=stream.crops)
-        # A trained head expects a frame a second, so it is swept only on its fast path.
+        # A trained head expects a frame a second, so it gets the sparser sweeps only on its fast
+        # path, with `reuse_patches`.
         self.cascade = Cascade(
             watches_in_use(config, gated=setup.gated),
             config.agent.frame_rate_hz,
@@ -98,7 +100,7 @@ class Pipeline:
             self._submit(Request(Observe(shown), frame.t, epoch=0))
 
     def on_sound(self, t: float, samples: Floats) -> None:
-        """Take `samples` that end at `t`."""
+        """Pass audio that ends at `t` to a model that takes audio, in whole seconds."""
         for second in self._seconds(samples) if self._seconds is not None else ():
             self.agent.on_audio(t, second)
 
@@ -109,7 +111,8 @@ class Pipeline:
         self.agent.on_result(result)
 
     def _send(self, request: Request) -> None:
-        # Watches are not asked of such a frame, so only a head has seen it.
+        # A conversation frame is not scored against the watches, so it counts as observed only with
+        # a trained head.
         if self._has_head and isinstance(request.work, AddFrame):
             self.cascade.shown(max(request.t, self.agent.frames.newest_t))
         self._submit(request)

@@ -34,7 +34,7 @@ _FOR_EVER = float("inf")
 _SILENCE_S = 0.1
 _SILENCE = np.zeros(round(_SILENCE_S * SAMPLE_RATE), np.float32)
 
-# When, what is typed, and perhaps the answer to say in place of the model's.
+# A typed turn: its time, its text, and optionally the answer to say in place of the model's.
 Said = tuple[float, str] | tuple[float, str, str]
 
 
@@ -92,7 +92,7 @@ class ReplayRuntime:
             )
         elif (
             self._turn_detector is not None and self._turn_detector.in_turn
-        ):  # the sound ended in mid-turn
+        ):  # the audio ended in mid-turn
             samples = np.zeros(round((t - self._heard_until) * SAMPLE_RATE), np.float32)
         self._heard_until = t
         if self._turn_detector is not None:
@@ -100,7 +100,10 @@ class ReplayRuntime:
                 self._agent.on_speech(speech)
 
     def _reach(self, t: float) -> None:
-        """Let time pass. Text stamped with a frame's time comes after that frame."""
+        """Advance to time `t`, and deliver the typed turns before it.
+
+        A turn that is stamped with a frame's time comes after that frame.
+        """
         while self._run.typed and self._run.typed[0][0] < t - SLACK_S:
             said = self._run.typed.popleft()
             self._run_to(said[0])

@@ -1,4 +1,4 @@
-"""Decides what the model does next. It has no thread, and is told the time.
+"""Decides what the model does next. It has no thread or clock: callers pass in the time.
 
 In order of priority:
 
@@ -6,9 +6,9 @@ In order of priority:
 2. A frame that is prepared because a wave or a question has begun.
 3. A frame for the watches.
 
-Both kinds of frame also stand back while recognition or the voice is at work on another thread.
-A frame for the watches that has waited for PATIENCE_S is overdue. It lets one more reply begin,
-and then shares the time equally with the conversation. That is their guaranteed rate.
+Both kinds of frame also pause while speech-to-text or text-to-speech runs on another thread. A
+frame for the watches that has waited for PATIENCE_S is overdue. It lets one more reply begin, and
+then shares the time equally with the conversation. This guarantees the watches a minimum rate.
 """
 
 from collections import deque
@@ -31,12 +31,12 @@ from edge_agent.agent.requests import (
 from edge_agent.messages import Frame
 
 PATIENCE_S = 1.0
-_STEPS_TO_START = 2  # a reply: its frame, and its question
+_STEPS_TO_START = 2  # the requests that start a reply: its frame, and its question
 _WAITING_SOUND = 3  # seconds
 
 
 class Verdict(Enum):
-    """What a frame that is between two stages does, when there is no request to serve first."""
+    """What a background frame does between two stages, when no request has to go first."""
 
     GO_ON = auto()
     WAIT = auto()
@@ -44,17 +44,17 @@ class Verdict(Enum):
 
 
 class Scheduler:
-    """Queues the model's requests. At most one frame of each kind waits, so it is never behind."""
+    """Queues the model's requests. At most one frame of each kind waits, so no backlog builds."""
 
     def __init__(self) -> None:
         self.dropped = 0  # frames and seconds of sound that the model was too late for
         self._conversation: deque[Request] = deque()
         self._early: Request | None = None
         self._watch: Request | None = None
-        # The last frame of a reply that was given up. The next reply may bring none of its own.
+        # The last frame of a cancelled reply, kept because the next reply may have none of its own.
         self._spare: Request | None = None
-        self._owed_since: float | None = None  # from when the watches have been kept waiting
-        self._let_in = 0  # steps of a reply's start that were served although they were overdue
+        self._owed_since: float | None = None  # when the watches began to wait
+        self._let_in = 0  # steps of a reply's start that were served ahead of overdue watches
         self._encoded: Frame | None = None  # the last frame that the encoder finished
         self._epoch = 0
 
@@ -63,6 +63,7 @@ class Scheduler:
         return not (self._conversation or self._early or self._watch)
 
     def submit(self, request: Request, now: float) -> None:
+        """Queue `request`, and drop the waiting ones that it supersedes."""
         work = request.work
         if isinstance(work, Observe):
             self.dropped += self._watch is not None
@@ -78,14 +79,14 @@ class Scheduler:
     def _make_way_for(self, request: Request) -> None:
         work, waiting = request.work, self._conversation
         if isinstance(work, Ask | React | AddFrame):
-            self._early = None  # it is too late to be early
+            self._early = None  # the reply has begun, so preparing a frame gains nothing
             if isinstance(work, AddFrame):
                 self._drop([old for old in waiting if old is self._spare])
         elif isinstance(work, AddAudio):
             sound = [old for old in waiting if isinstance(old.work, AddAudio)]
             self._drop(sound[: 1 - _WAITING_SOUND])
         elif isinstance(work, ClearContext):
-            # One that wipes the scene must not be lost to a later one that keeps it.
+            # A clear that drops the scene must not be replaced by a later one that keeps it.
             wipes = [old for old in waiting if old.work == ClearContext()]
             self._conversation, self._early = deque(wipes[:1] if work.keep_scene else ()), None
         elif isinstance(work, Stop):
@@ -117,7 +118,7 @@ class Scheduler:
         elif isinstance(work, AddFrame):
             if self._encoded is not None and self._encoded.t >= work.since:
                 return replace(request, work=AddFrame(self._encoded), t=self._encoded.t)
-            # It may be a part of a frame, which can stand in for nothing.
+            # The new frame may be a crop, which cannot replace any other frame.
             self._encoded = None
         return request
 
@@ -135,9 +136,9 @@ class Scheduler:
         return watch
 
     def between(self, frame: Request, now: float, *, busy: bool, served: bool) -> Request | Verdict:
-        """Return what comes before the next stage of `frame`.
+        """Return the request to serve before the next stage of `frame`, or a Verdict.
 
-        `served` says that the conversation has had as long as the last stage took.
+        `served` is True once the conversation has had as much time as the last stage took.
         """
         assert isinstance(frame.work, Observe | Prepare)
         early, pressing = isinstance(frame.work, Prepare), self._watches_go_first(now)
@@ -150,7 +151,7 @@ class Scheduler:
         if isinstance(work, AddFrame | RecallFrames) or work == ClearContext():
             wanted = isinstance(work, AddFrame) and self._is_for(work, frame.work.frame)
             return Verdict.GO_ON if wanted or pressing else Verdict.GIVE_UP
-        if early and isinstance(work, Ask | React):  # this is the frame that they are about
+        if early and isinstance(work, Ask | React):  # the reply is about this very frame
             return Verdict.GO_ON
         return self._next_in_conversation(now)
 
@@ -160,12 +161,12 @@ class Scheduler:
         return not ready and (begun is show.frame or begun.t >= show.since)
 
     def put_back(self, rest: Request) -> None:
-        """Queue what is left of a Generate, unless its reply has been given up meanwhile."""
+        """Queue what is left of a Generate, unless its reply has been cancelled meanwhile."""
         if rest.epoch == self._epoch:
             self._conversation.appendleft(rest)
 
     def finished(self, frame: Request, now: float, *, given_up: bool) -> None:
-        """Note that a request is over. A watches' frame that was given up is queued again."""
+        """Note that a request is over. Requeue a cancelled Observe, unless a newer one waits."""
         if isinstance(frame.work, Observe | Prepare) and not given_up:
             self._encoded = frame.work.frame
         if not isinstance(frame.work, Observe):

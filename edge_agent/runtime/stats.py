@@ -32,5 +32,6 @@ class RunStats:
         return note
 
     def note_token(self, result: Result) -> None:
+        """Record the generation time of `result`, if it is a token."""
         if isinstance(result.what, Token) and result.what.ms is not None:
             self.stages.add("token", result.what.ms)

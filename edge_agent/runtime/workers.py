@@ -23,8 +23,9 @@ from edge_agent.runtime.model_server import ModelServer
 from edge_agent.runtime.scheduler import Scheduler, Verdict
 
 _TRIES, _RETRY_S = 3, 0.2
-_MOST_FAILURES = 9  # with no frame seen in between; only a restart can help then
-_RECHECK_S = 0.01  # while a frame stands back; other threads do not say when they are done
+_MOST_FAILURES = 9  # with no frame processed in between; only a restart can help then
+# The polling period while a frame is paused, since other threads do not signal when they are done.
+_RECHECK_S = 0.01
 
 
 _MakeServer = Callable[[Callable[[Result], None]], ModelServer]
@@ -43,7 +44,7 @@ class InlineWorker:
         self._requests.append(request)
 
     def next_result(self, deadline: float) -> Result | None:
-        """Return the next result. Once all is served, move the clock to `deadline` instead."""
+        """Return the next result. If there is none, move the clock to `deadline` instead."""
         while self._requests and not self._results:
             if rest := self._server.serve(self._requests.popleft()):
                 self._requests.appendleft(rest)
@@ -55,7 +56,7 @@ class InlineWorker:
 
 
 class _GivenUp(Exception):
-    """Unwinds a frame from between two of its stages."""
+    """Raised between two stages of a frame, to cancel it."""
 
 
 class ThreadWorker:
@@ -71,11 +72,12 @@ class ThreadWorker:
         others_busy: Callable[[], bool],
         resilient: bool = False,
     ) -> None:
-        """`deliver` is called on the model's thread. Unless `resilient`, any failure is the end.
+        """`deliver` is called on the model's thread. Unless `resilient`, any failure is fatal.
 
-        A frame that has waited is swapped for the `newest`. It stands back while `others_busy`.
+        A background frame that has waited is replaced by `newest()`, and pauses while
+        `others_busy()` is True.
         """
-        self.failures = 0  # since a frame was last seen
+        self.failures = 0  # failures since a frame was last processed
         self.busy_since: float | None = None  # when the present call began
         self._server, self._scheduler = make_server(deliver), Scheduler()
         self._clock, self._deliver = clock, deliver
@@ -148,7 +150,8 @@ class ThreadWorker:
                 return
             failures, any_served = self.failures, True
             self._serve(step)
-            if self.failures > failures:  # the model has been wiped under this frame
+            # The model's context was cleared in the middle of this frame.
+            if self.failures > failures:
                 raise _GivenUp
 
     def _serve(self, request: Request) -> None:
@@ -179,5 +182,6 @@ class ThreadWorker:
             self._changed.notify()
 
     def join(self, timeout: float | None = None) -> bool:
+        """Wait up to `timeout` seconds for the thread. Return True if it has ended."""
         self._thread.join(timeout)
         return not self._thread.is_alive()

@@ -1,4 +1,4 @@
-"""Decides who may use the page. A browser sends requests to loopback for any site it shows."""
+"""Access control for the web page. Any site open in a browser can send requests to loopback."""
 
 import hmac
 import os
@@ -37,6 +37,8 @@ def operator_token(config: PageConfig) -> str:
 
 
 class Access:
+    """Checks each request's host, origin and token."""
+
     def __init__(self, config: PageConfig) -> None:
         self._config = config
         self.operator_token = operator_token(config)
@@ -77,6 +79,7 @@ class RateLimiter:
         self._left, self._at = float(burst), now()
 
     def take(self) -> bool:
+        """Use up one token. Return False if there is none."""
         now = self._now()
         self._left = min(self._burst, self._left + (now - self._at) * self._rate_hz)
         self._at, allowed = now, self._left >= 1

@@ -1,4 +1,4 @@
-"""Passes each event to all who want it. Those that can block have a thread each."""
+"""Passes each event to every sink. A sink that can block has a thread of its own."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -17,7 +17,7 @@ _CLOSING_S = 0.5
 
 
 class EventDispatcher:
-    """Owns the kiosk's `events`. Any thread may write one."""
+    """Owns the kiosk's `events`, and fans them out to the sinks. Any thread may emit one."""
 
     def __init__(
         self,
@@ -28,7 +28,7 @@ class EventDispatcher:
         quick: Sink,
         slow: Sequence[tuple[str, Sink]],
     ) -> None:
-        """Each of `slow` has the name of the part that is at fault if it fails."""
+        """`quick` is called inline. Each `slow` sink comes with the part name for its faults."""
         self._now, self._status, self._quick = now, status, quick
         self._hung_s, sinks = config.service.hung_s, list(slow)
         if path := config.service.event_log:
@@ -38,7 +38,7 @@ class EventDispatcher:
         self.events = Events(source, status.stats.before(self._dispatch), config.kiosk.name)
 
     def set_fault(self, part: str, message: str | None) -> None:
-        """Report a fault that lasts, or with None its end. Each is reported once."""
+        """Report a lasting fault of `part`, or its recovery if `message` is None, once each."""
         if self._status.set_fault(part, message):
             if message is None:
                 self.events("recovered", self._now(), part=part)

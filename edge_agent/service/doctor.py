@@ -32,6 +32,8 @@ _NODES = ("nvmap", "nvhost-gpu", "nvidiactl", "dri/renderD*", "video*", "snd/pcm
 
 @dataclass(frozen=True)
 class Finding:
+    """The outcome of one check, with the remedy if it did not pass."""
+
     check: str
     status: Literal["ok", "warn", "fail"]
     detail: str
@@ -39,7 +41,7 @@ class Finding:
 
 
 class _Warning(AgentError):
-    """The kiosk would run, but not as well."""
+    """A problem that degrades the kiosk, but does not stop it from running."""
 
 
 def _installed(*prefixes: str) -> dict[str, str]:
@@ -53,6 +55,8 @@ def _installed(*prefixes: str) -> dict[str, str]:
 
 
 class Doctor:
+    """Checks the board, libraries, devices and models against a configuration."""
+
     def __init__(self, config: Config, root: Path = ROOT) -> None:
         self._config, self._root, self._board = config, root, detect_board(root)
 

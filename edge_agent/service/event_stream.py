@@ -27,7 +27,7 @@ class Listener:
             self._loop.call_soon_threadsafe(self._news.set)
 
     async def next_text(self) -> str:
-        """Return the waiting events as server-sent ones, or a comment to keep the line alive."""
+        """Return the waiting events as server-sent events, or a keep-alive comment if none come."""
         if not self.waiting:
             self._news.clear()
             with suppress(asyncio.TimeoutError):
@@ -37,7 +37,7 @@ class Listener:
 
 
 class EventStream:
-    """Never waits for a client. One that falls too far behind is dropped."""
+    """Broadcasts events to listeners without blocking. One that falls too far behind is dropped."""
 
     def __init__(self) -> None:
         self._lock = threading.Lock()

@@ -11,24 +11,26 @@ _NO_FRAME_S = 5.0
 _LIMITS_S = {"gate": _NO_FRAME_S, "hearing": DEADLINE_S}  # the others have service.hung_s
 _FAILURES = 3
 _COOLER_C = 5.0
-# Of the model's rate, at the limit and so many degrees above it.
+# Pairs of (degrees above `service.hot_c`, share of the model's frame rate).
 _PACES = ((10.0, 0.1), (5.0, 0.25), (0.0, 0.5))
 _RESTART = "it is restarted if it stays so"
 
 
 class HealthMonitor:
+    """Detects stalled workers, and throttles the model when the board is hot."""
+
     def __init__(
         self, config: ServiceConfig, live: LiveRuntime, set_fault: Callable[[str, str | None], None]
     ) -> None:
         self._config, self._live, self._set_fault = config, live, set_fault
-        self.frame_t = 0.0  # of the camera's newest
+        self.frame_t = 0.0  # the time of the camera's newest frame
         self._behind_since: float | None = None
         self._seen_t = 0.0
         self._hung: set[str] = set()
         self.pace = 1.0
 
     def stalled(self, now: float) -> list[str]:
-        """Return the parts that make no progress. Raise once only a new process can help."""
+        """Return the parts that make no progress. Raise if one has hung for twice `hung_s`."""
         hung_s = self._config.hung_s
         seen_t = self._live.seen[0].t if self._live.seen else 0.0
         if seen_t > self._seen_t or self.frame_t - seen_t < 1:
@@ -44,7 +46,7 @@ class HealthMonitor:
             if busy > limit:
                 self._hung.add(part)
                 self._set_fault(part, f"the {part} has not answered for {limit:g} s; {_RESTART}")
-            elif part in self._hung:  # any other fault of that part is not this one's to clear
+            elif part in self._hung:  # clear only the faults that were set here
                 self._hung.remove(part)
                 self._set_fault(part, None)
             if busy > limit or (part == "model" and self._live.worker.failures >= _FAILURES):
@@ -52,7 +54,7 @@ class HealthMonitor:
         return stalled
 
     def cool(self, celsius: float | None) -> None:
-        """Slow the model down in heat. It speeds up only once the board is well below a step."""
+        """Lower the model's frame rate when the board is hot, and restore it with hysteresis."""
         over = -float("inf") if celsius is None else celsius - self._config.hot_c
         paces = [
             next((pace for step, pace in _PACES if degrees >= step), 1.0)

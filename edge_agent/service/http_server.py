@@ -50,6 +50,7 @@ class _Client:
         self._timer = asyncio.get_running_loop().call_later(_IDLE_S, transport.abort)
 
     def touch(self) -> None:
+        """Restart the idle timeout."""
         self.release()
         self._timer = asyncio.get_running_loop().call_later(_IDLE_S, self.transport.abort)
 
@@ -78,7 +79,7 @@ def _limited(clients: dict[Any, _Client]) -> type[H11Protocol]:
 
 
 class HttpServer:
-    """Listens from the moment it is made."""
+    """Serves an ASGI application on its own thread. It listens as soon as it is constructed."""
 
     def __init__(self, app: ASGIApp, host: str, port: int) -> None:
         self._app, listener = app, _listen(host, port)
@@ -91,7 +92,7 @@ class HttpServer:
             ws="none",
             lifespan="off",
             log_config=None,
-            log_level="critical",  # an address may hold a token
+            log_level="critical",  # a URL may hold a token
             access_log=False,
             proxy_headers=False,
             headers=[("server", "edge-agent")],

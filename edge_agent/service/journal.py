@@ -49,7 +49,7 @@ class _Handler(logging.Handler):
             out.write(f"{prefix}{self._clean(record.getMessage())}\n")
             out.flush()
         except OSError:
-            if record.name == __name__:  # the dispatcher makes a fault of it
+            if record.name == __name__:  # the dispatcher reports it as a fault
                 raise
 
 

@@ -38,7 +38,7 @@ class ProcessState:
     mute: bool = False
     thermometer: Callable[[], float | None] = temperature
     started: bool = False
-    stuck: bool = False  # a thread could not be ended, so the process must be
+    stuck: bool = False  # a thread could not be stopped, so the process must exit
 
 
 class Kiosk:
@@ -54,7 +54,7 @@ class Kiosk:
     ) -> None:
         self._status, self._process, self._clock = page.status, process, process.clock
         self._checked_at = self._measured_at = -float("inf")
-        self._faults: dict[str, str | None] = {}  # that came before there was anybody to tell
+        self._faults: dict[str, str | None] = {}  # faults from before the dispatcher existed
         self._set_fault: Callable[[str, str | None], None] = self._faults.__setitem__
         with ExitStack() as self._stack:
             self._start(config, model, camera, page)
@@ -128,7 +128,7 @@ class Kiosk:
         stack.callback(card.hush)
 
     def _connect(self, live: LiveRuntime, page: Page) -> None:
-        """Let the page's routes and the outbox's news reach the agent, until it closes."""
+        """Connect the page's routes and the outbox's updates to the agent, until `close`."""
         agent, outbox, events = live.agent, self._status.outbox, self._dispatcher.events
         page.controls = Controls(
             say=live.say,
@@ -183,6 +183,7 @@ class Kiosk:
         self._live.see(frame)
 
     def report(self, part: str, message: str | None) -> None:
+        """Report a lasting fault of `part`, or its recovery if `message` is None."""
         self._set_fault(part, message)
 
     def step(self) -> bool:

@@ -1,4 +1,4 @@
-"""systemd's notify protocol. Outside systemd it does nothing."""
+"""Implements systemd's notify protocol. Outside systemd it does nothing."""
 
 import os
 import socket
@@ -10,6 +10,8 @@ _EXTEND_EVERY_S, _EXTEND_BY_S = 5, 30
 
 
 class Notifier:
+    """Sends the fields that it is called with, such as READY=1, to systemd."""
+
     def __init__(self) -> None:
         address = os.environ.get("NOTIFY_SOCKET", "")
         self._address = f"\0{address[1:]}" if address.startswith("@") else address
@@ -25,7 +27,7 @@ class Notifier:
 
     @contextmanager
     def taking_long(self, limit_s: float) -> Iterator[None]:
-        """Keeps a start from timing out, for at most so long: an engine takes minutes to build."""
+        """Extend systemd's start timeout for up to `limit_s`: an engine takes minutes to build."""
         done = threading.Event()
 
         def extend() -> None:

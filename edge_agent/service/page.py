@@ -192,7 +192,7 @@ class Page:
     async def _metrics(self, request: Request) -> Response:
         return Response(metrics.metrics(self.status), media_type=metrics.CONTENT_TYPE)
 
-    # These wait on another thread, since the agent's inbox may be full.
+    # These handlers wait on another thread, since the agent's inbox may be full.
 
     async def _say(self, request: Request) -> Response:
         text = await _text_of(request)

@@ -1,4 +1,4 @@
-"""Everything that a configuration needs from the network, fetched ahead of time."""
+"""Downloads ahead of time everything that a configuration needs from the network."""
 
 import importlib.util
 import ipaddress
@@ -27,6 +27,7 @@ def _hub_files(config: Config) -> dict[str, tuple[str, tuple[str, ...]]]:
 
 
 def absent(config: Config) -> list[str]:
+    """Return the names of the speech and retrieval parts that `config` needs but lacks."""
     missing = [name for name, files in _hub_files(config).items() if not hub.cached(*files)]
     missing = [name for name in missing if name != "the embedder" or config.site.facts]
     if config.voice.enabled and importlib.util.find_spec("piper") is None:
@@ -37,7 +38,10 @@ def absent(config: Config) -> list[str]:
 
 
 def fetch(config: Config) -> Iterator[Path]:
-    """Yields each folder once it is ready. The embedder is small, so facts can be added later."""
+    """Download and export the models that `config` needs, and yield each folder once it is ready.
+
+    The embedder is small and always included, so that facts can be added later.
+    """
     yield find_bundle(config.model.bundle).folder
     if config.hearing.enabled:
         yield whisper.prepare(config.hearing.model)[0]
@@ -46,7 +50,7 @@ def fetch(config: Config) -> Iterator[Path]:
 
 
 def copy_models(config: Config, home: Path) -> None:
-    """Into the layout of a cache at `home`, without the checkpoints that they were made from."""
+    """Copy the models into a cache layout at `home`, without their source checkpoints."""
     pairs = []
     for folder in fetch(config):
         if cache_dir() in folder.parents:
@@ -63,9 +67,10 @@ def copy_models(config: Config, home: Path) -> None:
 
 
 def network_needs(config: Config) -> list[str]:
-    """Beyond loopback, in the words of systemd's IPAddressAllow."""
+    """Return the hosts beyond loopback that `config` needs, as values for IPAddressAllow."""
     source = config.camera.source
-    # Who will connect, where a command goes and what a name resolves to cannot be known.
+    # Who will connect, where a command goes and what a name resolves to cannot be known, so each
+    # needs systemd's "any".
     needs = ["any"] if config.staff.command or not config.page.on_loopback else []
     addresses = re.findall(r"\w+://[^\s\"'!]+", source)
     for address in filter(None, [*addresses, config.staff.webhook]):

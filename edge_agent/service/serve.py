@@ -41,6 +41,8 @@ def _load(config: ModelConfig) -> Model:
 
 
 class Service:
+    """Starts the kiosk, reloads its configuration on SIGHUP, and reports its state to systemd."""
+
     def __init__(
         self,
         read_config: Callable[[], Config],
@@ -56,6 +58,7 @@ class Service:
         self._kiosk: Kiosk | None = None
 
     def run(self, duration: float) -> None:
+        """Run until a stop signal, or until the clock reaches `duration` seconds."""
         sys.setswitchinterval(_SWITCH_S)
         config = self._read_config()
         try:
@@ -99,7 +102,8 @@ class Service:
         except AgentError as error:
             problem = f"{error} (keeping the configuration from before)"
         kiosk = self._kiosk or self._start(old)
-        self._status.set_fault("config", None)  # each attempt gets its answer
+        # So that each failed reload is reported, even with the same message.
+        self._status.set_fault("config", None)
         kiosk.report("config", problem)
         return old, kiosk
 

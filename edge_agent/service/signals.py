@@ -1,4 +1,4 @@
-"""SIGTERM, SIGINT and SIGHUP, noticed even while the main thread is inside a library."""
+"""Handles SIGTERM, SIGINT and SIGHUP, even while the main thread is inside a native call."""
 
 import os
 import signal
@@ -7,23 +7,26 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-_GRACE_S = 4.0  # after which the process ends, whatever it is in the middle of
+_GRACE_S = 4.0  # seconds after a stop signal at which the process exits, whatever it is doing
 _HANDLED = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 
 
 class Stopped(BaseException):
-    """A stop came before there was anything to wind down."""
+    """Raised in the main thread by a stop signal that arrives before the kiosk is running."""
 
 
 class Signals:
+    """The stop and reload requests that signals have made."""
+
     def __init__(self) -> None:
         self.stop, self.reload = threading.Event(), threading.Event()
-        self.status = 0  # to exit with
-        self.running = False  # whether somebody is watching `stop`
+        self.status = 0  # the exit status
+        self.running = False  # whether the main loop is checking `stop`
 
 
 @contextmanager
 def handling() -> Iterator[Signals]:
+    """Install the signal handlers for the block, and yield the flags that they set."""
     signals, (reader, writer) = Signals(), socket.socketpair()
 
     def watch() -> None:

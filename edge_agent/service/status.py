@@ -10,7 +10,7 @@ from edge_agent.outputs.outbox import AlertOutbox
 from edge_agent.runtime.stats import RunStats
 
 _STALE_S = 10.0
-_OVERDUE_S = 5.0  # after which a waiting alert is no longer simply on its way
+_OVERDUE_S = 5.0  # seconds after which an undelivered alert makes the health "degraded"
 _SCORES = 120
 _LABELS = {
     "reply": "task",
@@ -68,7 +68,7 @@ class Status:
         self._latest = {k: v for k, v in self._latest.items() if k in ("start", "state")}
 
     def set_fault(self, part: str, message: str | None) -> bool:
-        """Note a fault that lasts, or with None its end. Return True if that is news."""
+        """Set the fault of `part`, or clear it if `message` is None. Return True if it changed."""
         with self._lock:
             before = self._faults.pop(part, None)
             if message is not None:
@@ -76,13 +76,14 @@ class Status:
         return before != message
 
     def checked(self, stalled: list[str] | None) -> None:
-        """Note the parts that make no progress, or with None that the kiosk is starting."""
+        """Record a health check: the stalled parts, or None while the kiosk is starting."""
         self._stalled, self._checked_at = (
             stalled or [],
             None if stalled is None else time.monotonic(),
         )
 
     def health(self) -> dict[str, Any]:
+        """Return the body of `/healthz`: the status, stalled parts, faults and waiting alerts."""
         with self._lock:
             faults, stalled, at = dict(self._faults), self._stalled, self._checked_at
         if at is not None and time.monotonic() - at > _STALE_S:
@@ -97,11 +98,12 @@ class Status:
         }
 
     def counts(self) -> dict[tuple[str, str], int]:
+        """Return the number of events so far, by type and label."""
         with self._lock:
             return dict(self._counts)
 
     def latest_state(self) -> list[Event]:
-        """Return the events that a new listener needs to make sense of the next."""
+        """Return the latest `start` and `state` events, which a new listener needs first."""
         with self._lock:
             return [self._latest[kind] for kind in ("start", "state") if kind in self._latest]
 
