@@ -10,7 +10,7 @@ from edge_agent.cli.terminal import complain, plain
 from edge_agent.config import LONGEST_TEXT
 from edge_agent.errors import InputError
 
-_TIMES_LISTED = 3  # for one key frame
+_TIMES_LISTED = 3  # the most repeat times that are printed for one key frame
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

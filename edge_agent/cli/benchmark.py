@@ -1,4 +1,4 @@
-"""`replay --benchmark`."""
+"""Implements `replay --benchmark`: its flags, and running the chosen benchmark."""
 
 import argparse
 import re
@@ -7,7 +7,7 @@ from pathlib import Path
 from edge_agent.cli import scoring
 from edge_agent.errors import InputError
 
-# Flags that only some benchmarks take, and which those are.
+# Each flag that only some benchmarks take, and the benchmarks that take it.
 _TAKEN_BY = {
     "gate_only": ("clips",),
     "realtime": ("vispeak", "videofdb"),
@@ -46,7 +46,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def refuse_stray_flags(options: argparse.Namespace) -> None:
-    """For a `replay` of plain clips."""
+    """Raise InputError if a `replay` of plain clips was given a benchmark's flag."""
     if options.gate_only:
         raise InputError(
             "--gate-only goes with --benchmark; for single clips use `edge-agent gestures`"

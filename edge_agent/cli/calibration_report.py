@@ -1,4 +1,4 @@
-"""What a calibration changed."""
+"""Reports what `calibrate` changed: the INT8 ranges, and the watches' heads and thresholds."""
 
 import json
 from collections.abc import Sequence
@@ -14,6 +14,7 @@ from edge_agent.models.calibrate import Change
 
 
 def describe_ranges(bundle: Bundle, changes: Sequence[Change]) -> str:
+    """Return a table of each part's agreement with float32, before and after calibration."""
     rows = [["part", "precision", "ranges from", "before", "after", "least"]]
     for change in changes:
         form = change.after
@@ -37,7 +38,7 @@ def _figures(candidate: Candidate) -> dict[str, float]:
 
 
 def report_fits(fits: Sequence[Fit], per_hour: float, out: Path) -> str:
-    """Writes the chart and the figures into `out`."""
+    """Write the chart and `calibration.json` into `out`, and return the summary to print."""
     rows = [
         ["watch", "head", "", "threshold", "found", "false alarms", "quiet minutes", "separation"]
     ]

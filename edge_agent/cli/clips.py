@@ -1,4 +1,4 @@
-"""`replay --benchmark clips` and `score clips`."""
+"""Implements `replay --benchmark clips` and `score clips`."""
 
 import argparse
 import json
@@ -71,6 +71,7 @@ def _describe(results: Mapping[str, Any]) -> str:
 
 
 def run_clips(options: argparse.Namespace) -> int:
+    """Play and score a folder of labelled clips. Return the exit status."""
     config, items = config_from(options), read_labels(Path(options.clips[0]))
     model = None if options.gate_only else cache(lambda: load_model(config.model, measuring=True))
     about = model().about if model else None
@@ -105,6 +106,7 @@ class _Event(Row):
 
 
 def score_clips(options: argparse.Namespace) -> int:
+    """Score the event log of an earlier run on labelled clips. Return the exit status."""
     items, events = read_labels(options.data), []
     for where, event in read_lines(options.predictions[0] / "events.jsonl"):
         needed = {"gesture": "kind", "reply": "task"}.get(checked(_Event, event, where).type)

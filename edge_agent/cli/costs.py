@@ -1,4 +1,4 @@
-"""What each part of a bundle costs in size and in error."""
+"""Tabulates the size and the quantisation error of each part of a bundle."""
 
 from edge_agent.cli.terminal import plain, table
 from edge_agent.files import size_text

@@ -1,4 +1,4 @@
-"""Find what would keep the kiosk from working here, and say how to mend it."""
+"""Check this device for problems that would stop the kiosk, and say how to fix them."""
 
 import argparse
 import json

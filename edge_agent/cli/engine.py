@@ -29,7 +29,7 @@ def run(options: argparse.Namespace) -> int:
     from edge_agent.models.placement import encoders_in_use
 
     config = config_from(options).model
-    # Before the bundle, which may have to be downloaded.
+    # TensorRT is checked first, since the bundle may have to be downloaded.
     machine = (
         "" if options.check_graphs else f"TensorRT {tensorrt.version()} on {cuda.describe_gpu()}"
     )
@@ -65,7 +65,7 @@ def run(options: argparse.Namespace) -> int:
                 f"{agreement.norm_error:.2%}",
             ]
         )
-        del ready  # the next build wants its memory
+        del ready  # the next build needs its memory
     print(machine, table(rows, words=3), sep="\n")
     print(plain(f"Checked against float32, and kept in {slots[0].path.parent}"))
     if config.encoder_device != "tensorrt":

@@ -33,17 +33,19 @@ def add_realtime(parser: argparse.ArgumentParser) -> None:
 
 
 def profile_from(options: argparse.Namespace, config: Config) -> tuple[str, Profile]:
-    """The one that is asked for, or else the board's, and its name."""
+    """Return the name and content of the requested device profile, or else of the board's."""
     if name := getattr(options, "profile", None) or config.profile:
         return name, load_profile(name)
     board = detect_board()
     profile = load_profile(board.profile)
-    # A PC may have been set up with or without its GPU, and nobody has asked for either.
+    # A PC may be set up with or without its GPU, so a profile that was only detected must not
+    # choose the devices.
     kept = profile if board.jetson else profile.without("encoder_device", "decoder_device")
     return board.profile, kept
 
 
 def config_from(options: argparse.Namespace) -> Config:
+    """Return the configuration file's settings, with the device profile and the flags applied."""
     own = load_config(options.config)
     config = apply_profile(own, profile_from(options, own)[1])
     if "threads" not in own.model.model_fields_set:

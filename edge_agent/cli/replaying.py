@@ -1,4 +1,4 @@
-"""`replay` of single clips. Each heavy part is loaded only once a clip needs it."""
+"""Implements `replay` of single clips. Each heavy part is loaded only once a clip needs it."""
 
 import argparse
 from collections.abc import Callable
@@ -33,7 +33,7 @@ def replay_clips(options: argparse.Namespace, config: Config) -> int:
     tapes: set[Path] = set()
 
     def optional(part: str, load: Callable[[], _Part]) -> _Part | None:
-        """A bundle alone is enough to replay with, on a machine that has no network."""
+        """Load `part`, or note a fault and return None, so that a bundle alone replays offline."""
         try:
             return load()
         except InputError:

@@ -1,4 +1,4 @@
-"""Where a run's events and summary go."""
+"""Writes a run's events and summary to the terminal and to files."""
 
 import json
 import os
@@ -19,7 +19,7 @@ from edge_agent.sources.source import BadSource
 
 
 class _Log:
-    """JSON Lines, each flushed as it happens. An older log stays until there is a first event."""
+    """A JSON Lines log, flushed after each event. An older log stays until the first event."""
 
     def __init__(self, name: str) -> None:
         self._name = "standard output" if name == "-" else name
@@ -35,12 +35,16 @@ class _Log:
 
     def close(self) -> None:
         if self._file is not None and self._file is not sys.stdout:
-            with suppress(OSError):  # only a write that has already been reported can be left
+            # This can only fail on a write whose failure was already reported.
+            with suppress(OSError):
                 self._file.close()
 
 
 def _require_log_or_new(name: str) -> None:
-    """A slip such as `--events *.mp4` must not write over footage."""
+    """Raise InputError if `name` is an existing file that is not an event log.
+
+    A slip such as `--events *.mp4` must not overwrite footage.
+    """
     if os.path.isfile(name):
         with writing(name), open(name, "rb") as file:
             if file.read(1) not in (b"", b"{"):
@@ -48,6 +52,8 @@ def _require_log_or_new(name: str) -> None:
 
 
 class Report:
+    """An event sink that writes the logs and the timeline, and holds the run's stats and status."""
+
     def __init__(
         self, events: str | None, out: Path | None = None, *, timeline: bool = True
     ) -> None:
@@ -72,7 +78,7 @@ class Report:
             log.close()
 
     def each_clip(self, names: Sequence[str], play: Callable[[Clip], None]) -> None:
-        """A bad clip is reported, and the rest still run."""
+        """Call `play` on each clip. A bad clip is reported, and the rest still run."""
         played = False
         for name in names:
             try:
@@ -86,6 +92,7 @@ class Report:
                     Events(name, self)("fault", error.t, part="source", message=str(error))
 
     def summarise(self) -> None:
+        """Print the stages' latencies, and write `summary.json` if there is an output folder."""
         stages = self.stats.stages.summary()
         dropped = self.stats.dropped
         if not stages:

@@ -1,4 +1,4 @@
-"""Runs or scores one of the published benchmarks, then prints and saves what came of it."""
+"""Runs or scores one of the published benchmarks, then prints and saves the results."""
 
 import argparse
 import json
@@ -25,7 +25,7 @@ from edge_agent.evaluation.results import Comparison, Result, evaluate, merge, p
 from edge_agent.files import locked, write_text
 from edge_agent.progress import note
 
-_LISTED = 20  # rows that could not be played; results.json has all
+_LISTED = 20  # the most unplayable rows that are printed; results.json has all
 
 
 def _wrapped(text: str) -> list[str]:
@@ -91,7 +91,7 @@ def run_benchmark(options: argparse.Namespace, data: Path) -> int:
     config = config_from(options)
     benchmark = open_benchmark(options.benchmark, data, config, options.split)
     cases = runner.select(benchmark.cases, options.subtask, options.limit)
-    # Mistakes in these must show now, and not after hours of playing.
+    # Check these options now, so that a mistake does not surface after hours of playing.
     _judge(options)
     if options.compare and not options.compare.is_dir():
         raise InputError(f"{options.compare}: is not a folder; give another run's --out folder")

@@ -1,4 +1,4 @@
-"""Be the live kiosk: camera, microphone, voice and page."""
+"""Run the live kiosk: camera, microphone, voice and page."""
 
 import argparse
 import math

@@ -1,4 +1,4 @@
-"""`run`: what the kiosk prints, and how its process ends."""
+"""Implements `run`: what the kiosk prints, and how its process ends."""
 
 import argparse
 import os
@@ -41,10 +41,10 @@ def run_kiosk(options: argparse.Namespace) -> int:
     def record(event: Event) -> None:
         try:
             report(event)
-        except BrokenPipeError:  # the reader, such as `head`, has had enough
+        except BrokenPipeError:  # the reader, such as `head`, has closed the pipe
             signals.stop.set()
 
-    # Only a terminal is shown what was said, since other output is kept.
+    # Only a terminal is shown what was said, since other output may be stored.
     sinks: list[tuple[str, Sink]] = [("output", Timeline(screen) if screen.isatty() else log_event)]
     sinks += [("events", record)] if options.events else []
     process = ProcessState(WallClock(), sinks, options.mute)
@@ -56,7 +56,8 @@ def run_kiosk(options: argparse.Namespace) -> int:
                 raise
             complain(error)
             signals.status = error.exit_status
-        if process.stuck:  # an ordinary exit would wait for it, or free memory under it
+        # An ordinary exit would wait for the stuck thread, or free memory that it uses.
+        if process.stuck:
             os._exit(signals.status)
     report.close()
     return signals.status

@@ -16,6 +16,7 @@ TAKEN_BY: dict[str, Sequence[str]] = {
 
 
 def positive(argument: str) -> int:
+    """Parse a command-line argument as a whole number above 0."""
     if not argument.isdecimal() or int(argument) < 1:
         raise argparse.ArgumentTypeError(f"{argument!r:.60} is not a whole number above 0")
     return int(argument)
@@ -50,6 +51,7 @@ def add_arguments(group: "argparse._ActionsContainer") -> None:
 def refuse_flags(
     options: argparse.Namespace, name: str, taken_by: Mapping[str, Sequence[str]]
 ) -> None:
+    """Raise InputError for any flag that the benchmark `name` does not take."""
     for flag, names in taken_by.items():
         if getattr(options, flag) and name not in names:
             raise InputError(

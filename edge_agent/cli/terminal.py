@@ -1,4 +1,4 @@
-"""What a person reads: a timeline of events, tables, and errors."""
+"""Formats output for the terminal: a timeline of events, tables, and errors."""
 
 import os
 import sys
@@ -15,16 +15,17 @@ _STAGE_ORDER = (
 
 
 def plain(text: str) -> str:
-    """On one line, and unable to drive the terminal."""
+    """Return `text` on one line, with control characters replaced so that it is safe to print."""
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
 def complain(error: Exception) -> None:
+    """Print `error` as one line on standard error."""
     print(f"edge-agent: {plain(str(error))}", file=sys.stderr, flush=True)
 
 
 def table(rows: Sequence[Sequence[str]], *, words: int = 1) -> str:
-    """The first `words` columns are set left, and the others right."""
+    """Format `rows` as a table. The first `words` columns align left, and the others right."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     lines = (
         "  ".join(
@@ -48,10 +49,13 @@ def latency_table(summary: Mapping[str, Mapping[str, float]]) -> str:
 
 
 class Timeline:
+    """An event sink that prints a line for each event that a person would want to see."""
+
     def __init__(self, out: TextIO) -> None:
         self._out = out
         self._colour = out.isatty() and not os.environ.get("NO_COLOR")
-        # A reply's event comes once it is written, but carries the time of what set it off.
+        # A reply's event arrives when the reply ends, but carries the time of its trigger. Lines
+        # are held back meanwhile, so that they print in time order.
         self._waiting: list[str] | None = None
         self._about = ""
 

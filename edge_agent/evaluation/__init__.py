@@ -1,1 +1,1 @@
-"""Benchmarks: running them, scoring them and reporting on them; and fitting watches to clips."""
+"""Runs, scores and reports on benchmarks, and fits watches to labelled clips."""

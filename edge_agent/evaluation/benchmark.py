@@ -1,4 +1,4 @@
-"""What every benchmark supplies to the runner."""
+"""The interface that every benchmark implements for the runner."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,9 +16,9 @@ class Benchmark(Protocol):
     def cases(self) -> Sequence[Case[Any]]: ...
 
     def play(self, case: Case[Any], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
-        """Raises InputError where this case cannot be played."""
+        """Play one case to the model and return its answer. Raise InputError if unplayable."""
 
     def write(self, records: Records, out: Path) -> None:
-        """The prediction files, in upstream's format."""
+        """Write the prediction files into `out`, in upstream's format."""
 
     def score(self, cases: Sequence[Case[Any]], scoring: Scoring) -> Scores: ...

@@ -1,4 +1,4 @@
-"""Draws what each threshold would catch and cost, on the clips that were held out."""
+"""Plots the events caught and the false alarms against the threshold, on held-out clips."""
 
 from collections.abc import Sequence
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Multiple choice: putting the question, and reading a reply as a person would."""
+"""Multiple choice: builds the prompt, and parses the chosen option from a free-text reply."""
 
 import re
 import string
@@ -9,17 +9,20 @@ _ASK_FOR_LETTER = "Give only the letter of the right option."
 
 
 def question_with(question: str, lines: Sequence[str], between: str = "\n") -> str:
-    """`lines` are the options, each with its letter."""
+    """Return the prompt for `question`. `lines` are the options, each with its letter."""
     return f"{question.strip()}\n{between.join(lines)}\n{_ASK_FOR_LETTER}"
 
 
 def _words(text: str) -> str:
-    """With a space at each end, so that `in` finds whole words."""
+    """Return the case-folded words of `text`, with a space at each end to match whole words."""
     return " ".join(["", *re.findall(r"\w+", text.casefold()), ""])
 
 
 def _by_text(text: str, options: Sequence[str]) -> str | None:
-    """Of "blue" and "dark blue", a reply that has both means the longer."""
+    """Return the letter of the one option whose text the reply quotes, or None.
+
+    Of "blue" and "dark blue", a reply that has both means the longer.
+    """
     quoted = [_words(option) for option in options if _words(option) in _words(text)]
     quoted = [words for words in quoted if words.strip()]
     longest = max(quoted, key=len, default=None)
@@ -29,7 +32,7 @@ def _by_text(text: str, options: Sequence[str]) -> str | None:
 
 
 def chosen(reply: str | None, options: Sequence[str]) -> str | None:
-    """The letter that a reply gives or whose text it repeats. None if it has none, or several."""
+    """Return the option letter that a reply gives or quotes. Return None for none or several."""
     text, letter = (reply or "").strip(), f"[{LETTERS[: len(options)]}]"
     if not (text and options):
         return None

@@ -25,6 +25,8 @@ _SAME_SHAPE = {"count_5": "stop_palm", "count_2": "victory"}
 
 @dataclass(frozen=True)
 class Played:
+    """The gestures and replies that one labelled clip produced."""
+
     item: Item
     seconds: float
     gestures: Sequence[Event]  # from the gate alone, with every detector on
@@ -40,6 +42,7 @@ def play(
     *,
     gated: bool = True,
 ) -> Played:
+    """Play `item` through the gate alone, and then, if there is a model, through the agent."""
     clip, events = Clip(item.path), list[Event]()
 
     def record(event: Event) -> None:
@@ -55,9 +58,10 @@ def play(
 
 
 def recorded(items: Sequence[Item], events: Iterable[Event], folder: Path) -> list[Played]:
-    """From the log of an earlier run, in which a clip has a `start` for the gate and for the agent.
+    """Rebuild each item's outcome from the event log of an earlier run.
 
-    A clip is known by its path inside `folder`, since that may have been named another way then.
+    In that log a clip has one `start` for the gate and one for the agent. A clip is matched by its
+    path inside `folder`, since the folder may have been named another way then.
     """
     passes: dict[str, list[list[Event]]] = defaultdict(list)
     for event in events:
@@ -91,7 +95,7 @@ class _Count:
     labelled: int = 0
     found: int = 0
     false: int = 0
-    false_in_clips: int = 0  # stills have no length to set them against
+    false_in_clips: int = 0  # excludes stills, which have no duration to give a rate
     delays: list[float] = field(default_factory=list)
 
     def row(self, hours: float) -> dict[str, float | None]:
@@ -114,7 +118,7 @@ class _Table:
     def add(
         self, item: Item, labels: Iterable[tuple[str, Label]], reports: list[tuple[str, float]]
     ) -> None:
-        """Each label takes the first report of its kind in its time; the rest are false."""
+        """Match each label to the first report of its kind in its time. Count the rest as false."""
         for kind, label in sorted(labels, key=lambda pair: pair[1].start):
             count = self.counts[kind]
             count.labelled += 1
@@ -140,7 +144,10 @@ def _reply_kind(reply: Event, labels: Sequence[Label]) -> str:
 
 
 def score(played: Sequence[Played], watches: Collection[str]) -> dict[str, Any]:
-    """`watches` are the kinds that the model sees. Every other kind is the gate's."""
+    """Return the recall, delay and false alarms for each kind of gesture and reply.
+
+    `watches` are the kinds that the model detects. Every other kind is the gate's.
+    """
     watches = {tidy(name) for name in watches}
     gestures, replies = _Table(GESTURE_LATE_S), _Table(REPLY_LATE_S)
     for run in played:
@@ -148,7 +155,8 @@ def score(played: Sequence[Played], watches: Collection[str]) -> dict[str, Any]:
         made = [(_SAME_SHAPE.get(x.kind, x.kind), x) for x in labels if x.kind not in watches]
         gestures.add(run.item, made, [(event["kind"], event["t"]) for event in run.gestures])
         if run.replies is not None:
-            # Only the first wave wakes it; labels do not cover the conversation that follows.
+            # Only the first wave wakes the agent; labels do not cover the conversation that
+            # follows.
             due = [x for x in labels if x.kind in watches]
             due += sorted((x for x in labels if x.kind == "wave"), key=lambda x: x.start)[:1]
             unprompted = [

@@ -21,16 +21,18 @@ from edge_agent.progress import bar
 from edge_agent.sources.clip import Clip
 from edge_agent.timing import Ticker
 
-FEWEST_CLIPS = 3  # with the event, and without
+FEWEST_CLIPS = 3  # needed both with the event and without it
 _FOLDS = 3
-_RIDGE = 0.05  # pulls the correction towards none, since a site gives few examples
+_RIDGE = 0.05  # shrinks the correction towards zero, since a site gives few examples
 
 
 @dataclass(frozen=True)
 class Target:
+    """A watch, or a model family's trained head, that is to be fitted."""
+
     name: str
     question: str  # empty for a family's own head, which is for events of every kind
-    threshold: float  # as it is now
+    threshold: float  # the threshold before fitting
     window: int = 1
 
     def events_of(self, item: Item) -> list[Label]:
@@ -41,11 +43,14 @@ class Target:
 
 @dataclass(frozen=True)
 class Candidate:
+    """A threshold, and its head's scores on the held-out clips."""
+
     threshold: float
     held_out: Alarms
 
     @property
     def merit(self) -> tuple[int, float]:
+        """The negated number of mistakes, and the separation. Higher is better in both."""
         mistakes = (
             self.held_out.false(self.threshold)
             + len(self.held_out.peaks)
@@ -56,6 +61,8 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Fit:
+    """The outcome of fitting one target. `new` is the refitted head with its own threshold."""
+
     target: Target
     before: Candidate  # the old head and threshold
     old: Candidate  # the old head with a fitted threshold
@@ -65,11 +72,12 @@ class Fit:
 
     @property
     def takes_new(self) -> bool:
+        """Whether the refitted head is used: it must be no worse than the old on either measure."""
         return all(new >= old for new, old in zip(self.new.merit, self.old.merit, strict=True))
 
 
 def targets_of(model: Model, config: Config, items: Sequence[Item]) -> list[Target]:
-    """Those with enough clips to fit to."""
+    """Return the watches, or the trained head, that have enough clips with and without events."""
     if head := model.stream.own_head:
         known = [Target(head.name, "", head.threshold, head.window)]
     else:
@@ -90,8 +98,8 @@ def _trace(model: Model, targets: Sequence[Target], item: Item, rate_hz: float) 
     model.stream.reset()
     for frame in Clip(item.path).frames():
         if ticker.due(frame.t):
-            # A trained head must not speak here, and a watch must see each frame by itself.
-            # Near a threshold it is the exact score that decides.
+            # A trained head must not start a reply here, and a watch must see each frame by itself.
+            # The exact score is used, since that is what decides near a threshold.
             cue = bool(model.stream.own_head)
             seen = model.stream.see(frame.picture, cue=cue, watches=watches, exact=True)
             states += [what.hidden for what in seen if isinstance(what, FrameScores)]
@@ -118,7 +126,10 @@ def _sigmoid(logits: Array) -> Array:
 
 
 def _correction(base: OnnxModel, traces: Sequence[Trace]) -> tuple[Floats, float]:
-    """Ridge logistic regression on top of the base head's logit. Both classes weigh the same."""
+    """Return the weights and bias of a ridge logistic regression on the base head's logit.
+
+    Both classes have the same total weight.
+    """
     hidden = np.concatenate([trace.hidden[trace.clear | trace.quiet] for trace in traces])
     truth = np.concatenate([trace.clear[trace.clear | trace.quiet] for trace in traces])
     centre = hidden.mean(axis=0)
@@ -139,7 +150,7 @@ def _level(scores: Array, window: int) -> Array:
 
 
 def _dealt(traces: Sequence[Trace], hands: int) -> list[list[Trace]]:
-    """Clips with events and clips without are each shared out evenly."""
+    """Split `traces` into `hands` folds, stratified by whether a clip has events."""
     ordered = sorted(traces, key=lambda trace: (not trace.events, trace.name))
     return [ordered[index::hands] for index in range(hands)]
 
@@ -155,7 +166,7 @@ def _fit(edit: Edit, target: Target, traces: Sequence[Trace], per_hour: float) -
     def alarms(head: OnnxModel, chosen: Sequence[Trace]) -> Alarms:
         return Alarms.of(chosen, [_level(head(t.hidden)[:, 0], target.window) for t in chosen])
 
-    # The new head's threshold comes from scores of clips that each partial fit had not seen.
+    # The new head's threshold comes from cross-validated scores.
     unseen, levels = [], []
     for fold in _dealt(fitting, _FOLDS):
         weights, bias = _correction(base, [t for t in fitting if not any(t is f for f in fold)])
@@ -197,6 +208,7 @@ def _fit(edit: Edit, target: Target, traces: Sequence[Trace], per_hour: float) -
 def fit_watches(
     edit: Edit, model: Model, config: Config, items: Sequence[Item], per_hour: float
 ) -> list[Fit]:
+    """Fit each target for `per_hour` false alarms an hour, and store the results in `edit`."""
     targets = targets_of(model, config, items)
     traces = []
     with bar("Showing the clips to the model", len(items)) as advance:

@@ -1,4 +1,4 @@
-"""A run's records, a line each and synced as they come, so that a kill loses only the last."""
+"""Stores a run's records as JSON Lines, synced one by one, so that a kill loses only the last."""
 
 import fcntl
 import json
@@ -20,7 +20,7 @@ FOLDER = "records"
 
 
 class _Heading(BaseModel):
-    """Stands before the records of each sitting."""
+    """The line that is written before the records each time a run starts or resumes."""
 
     format: int
     setup: dict[str, Any]  # all that must be the same for records to belong together
@@ -29,11 +29,14 @@ class _Heading(BaseModel):
 
 @dataclass
 class Journal:
+    """A run's setup, the devices that it ran on, and the record of each case."""
+
     setup: dict[str, Any] = field(default_factory=dict)
     ran_on: list[dict[str, Any]] = field(default_factory=list)  # shards may differ in this
     records: dict[str, Record] = field(default_factory=dict)
 
     def require(self, setup: dict[str, Any], where: Path) -> None:
+        """Adopt `setup`, or raise InputError if the records were made with a different one."""
         if differing := [key for key in self.setup if self.setup[key] != setup.get(key)]:
             raise InputError(
                 f"{where}: holds a run with another {differing[0].replace('_', ' ')}; "
@@ -42,12 +45,13 @@ class Journal:
         self.setup = setup
 
     def add(self, record: Record) -> None:
-        """A later record takes an earlier one's place, unless it failed where that did not."""
+        """Add `record`, replacing an earlier one unless that succeeded and this one failed."""
         old = self.records.get(record.key)
         if not (record.error and old and not old.error and old.digest == record.digest):
             self.records[record.key] = record
 
     def save(self, out: Path) -> None:
+        """Write all the records to one merged file under `out`."""
         lines = [_heading(self.setup, ran_on) for ran_on in self.ran_on]
         lines += [_line(record) for record in self.records.values()]
         write_text(out / FOLDER / "merged.jsonl", "".join(lines))
@@ -62,7 +66,7 @@ def _line(content: BaseModel) -> str:
 
 
 def _entries(path: Path) -> Iterator[_Heading | Record]:
-    """A line that a kill cut short is passed over, and its case is played again."""
+    """Yield a file's entries. A line cut short by a kill is skipped, so its case is replayed."""
     try:
         with path.open("rb") as file:
             for line in file:
@@ -92,7 +96,10 @@ def read_journal(folders: Sequence[Path]) -> Journal:
 def appending(
     out: Path, shard: tuple[int, int], setup: dict[str, Any], ran_on: Callable[[], dict[str, Any]]
 ) -> Iterator[Callable[[Record], None]]:
-    """Each shard has a file of its own, so that they can share a folder."""
+    """Yield a function that appends a record to this shard's file, and syncs it.
+
+    Each shard has a file of its own, so that shards can share a folder.
+    """
     path = out / FOLDER / "{}-of-{}.jsonl".format(*shard)
     with writing(path):
         path.parent.mkdir(parents=True, exist_ok=True)

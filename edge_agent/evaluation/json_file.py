@@ -20,7 +20,10 @@ _SEARCH_DEPTH = 3  # folders below DATA_DIR
 
 
 def _inside(name: str) -> str:
-    """By its spelling alone, so that a folder of videos may be a link to another disk."""
+    """Return `name`, or raise ValueError if it leaves the data folder.
+
+    Links are not resolved, so that a folder of videos may be a link to another disk.
+    """
     path = os.path.normpath(name.strip().replace("\\", "/"))
     if re.match(r"/|\.\.(/|$)|[A-Za-z]+:/", path):
         raise ValueError("leaves the data folder; give a path inside it")
@@ -34,11 +37,12 @@ Seconds = Annotated[float, Field(ge=0, le=1e6)]
 
 
 def spelling(name: str) -> str:
-    """Without the case, spaces and punctuation in which people differ."""
+    """Return `name` without case, spaces or punctuation, for lenient comparison."""
     return re.sub(r"[\W_]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def one_of(names: Iterable[str]) -> AfterValidator:
+    """Return a validator that accepts any `spelling` of one of `names`, and gives that name."""
     known = {spelling(name): name for name in names}
 
     def named(given: str) -> str:
@@ -50,12 +54,12 @@ def one_of(names: Iterable[str]) -> AfterValidator:
 
 
 def place(folder: Path, name: str) -> Path:
-    """Where an `InsidePath` leads."""
+    """Return the full path of the `InsidePath` `name` in `folder`."""
     return folder / os.path.normpath(name.strip().replace("\\", "/"))
 
 
 class Row(BaseModel):
-    """Keys that it does not know are passed over."""
+    """The base of every annotation and prediction row. Unknown keys are ignored."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
@@ -84,13 +88,14 @@ def read_json(path: Path) -> Any:
 
 
 def read_lines(path: Path) -> Iterator[tuple[str, Any]]:
-    """JSON Lines, each with where it stands."""
+    """Yield (location, content) for each line of a JSON Lines file. The location is for errors."""
     for number, line in enumerate(re.split(r"\r\n?|\n", read_typed_text(path, LARGEST_FILE)), 1):
         if line.strip():
             yield f"{path}, line {number}", _parse(line, f"{path}, line {number}")
 
 
 def listed(content: Any, where: object) -> Iterator[tuple[str, Any]]:
+    """Yield (location, row) for each row of `content`. Raise InputError unless it is a list."""
     if not isinstance(content, list):
         raise InputError(f"{where}: should hold one list of rows; check that it is the right file")
     for number, row in enumerate(content):
@@ -98,6 +103,7 @@ def listed(content: Any, where: object) -> Iterator[tuple[str, Any]]:
 
 
 def checked(kind: type[_Row], content: Any, where: str) -> _Row:
+    """Validate `content` as a `kind`, or raise an InputError that names `where` and the field."""
     if not isinstance(content, dict):
         raise InputError(f"{where}: should be an object, in braces; correct it")
     try:
@@ -114,7 +120,7 @@ def read_rows(path: Path, kind: type[_Row]) -> list[_Row]:
 
 
 def find_file(folder: Path, *names: str) -> Path | None:
-    """The first of `names` in or a little below `folder`, since downloads differ in layout."""
+    """Return the first of `names` in or a little below `folder`, since downloads' layouts vary."""
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder; give the benchmark's folder")
     for name in names:
@@ -125,7 +131,7 @@ def find_file(folder: Path, *names: str) -> Path | None:
 
 
 def json_files(folder: Path) -> Iterator[tuple[Path, Any]]:
-    """Those in a folder of predictions, whatever their names, but for our own results."""
+    """Yield the path and content of each JSON file in `folder`, except our own results."""
     for path in sorted(folder.glob("[!.]*.json")):
         if not (isinstance(content := read_json(path), dict) and "benchmark" in content):
             yield path, content

@@ -1,4 +1,4 @@
-"""Has an OpenAI-compatible endpoint mark texts. A verdict that cannot be had is None, never 0."""
+"""An LLM judge behind an OpenAI-compatible endpoint. A failed verdict is None, never 0."""
 
 import hashlib
 import http.client
@@ -20,7 +20,7 @@ from edge_agent.progress import bar
 
 FORMAT = 1
 KEY_VARIABLE = "EDGE_AGENT_JUDGE_KEY"
-PAUSES_S = (1.0, 4.0, 15.0)  # before each further try
+PAUSES_S = (1.0, 4.0, 15.0)  # the pause before each retry
 _PATIENCE_S = 300
 _FAILURES_IN_A_ROW = 3  # after which the endpoint is taken to be down
 _LARGEST_REPLY = 1_000_000  # bytes
@@ -29,6 +29,8 @@ _PASSING = (408, 409, 429, 500, 502, 503, 504)
 
 @dataclass(frozen=True)
 class Mark:
+    """One score in a rubric. `levels` describes its values, and `whole` allows only integers."""
+
     key: str
     about: str
     levels: Mapping[int, str]
@@ -41,10 +43,13 @@ class Mark:
 
 @dataclass(frozen=True)
 class Rubric:
+    """The judge's instructions: what the assistant had to do, and the marks to give."""
+
     task: str
     marks: Sequence[Mark]
 
     def messages(self, material: Mapping[str, object]) -> list[dict[str, str]]:
+        """Return the chat messages that ask the judge to mark `material`."""
         keys = ", ".join(f'"{mark.key}"' for mark in self.marks)
         instruction = [
             f"You mark the work of a video assistant. {self.task}",
@@ -61,6 +66,7 @@ class Rubric:
         ]
 
     def schema(self) -> dict[str, object]:
+        """Return the JSON schema of the judge's reply."""
         properties: dict[str, object] = {"reason": {"type": "string", "maxLength": 300}}
         for mark in self.marks:
             low, high = min(mark.levels), max(mark.levels)
@@ -71,7 +77,7 @@ class Rubric:
         return shape | {"additionalProperties": False}
 
     def read(self, reply: str) -> "Ruling":
-        """The last object in the reply that has every mark, within its range."""
+        """Parse the last JSON object in `reply` with every mark in range, or raise ValueError."""
         for brace in reversed([*re.finditer(r"\{", reply)][-100:]):
             with suppress(ValueError, KeyError, TypeError, RecursionError):
                 found = json.JSONDecoder().raw_decode(reply, brace.start())[0]
@@ -83,6 +89,8 @@ class Rubric:
 
 @dataclass(frozen=True)
 class Ruling:
+    """The judge's marks for one text, and its reason."""
+
     marks: Mapping[str, float]
     reason: str
 
@@ -95,13 +103,15 @@ Brief = tuple[Rubric, Mapping[str, object]]
 
 
 class _StayPut(urllib.request.HTTPRedirectHandler):
-    """The key and the texts go only where the user sent them."""
+    """Refuses redirects, so that the key and the texts go only to the address the user gave."""
 
     def redirect_request(self, *arguments: Any, **keys: Any) -> None:
         return None
 
 
 class Judge:
+    """Has the endpoint mark texts, with retries and a cache of verdicts on disk."""
+
     def __init__(self, url: str, model: str | None = None) -> None:
         try:
             parts = urllib.parse.urlsplit(url)
@@ -123,9 +133,10 @@ class Judge:
         self.failed = 0
         self.problem = ""
         self._in_a_row = 0
-        self._plain = False  # the endpoint refuses a schema or a temperature
+        self._plain = False  # whether the endpoint has refused a schema or a temperature
 
     def rule(self, briefs: Sequence[Brief]) -> list[Ruling | None]:
+        """Return a ruling for each (rubric, material) pair, or None where the judge failed."""
         rulings = []
         with bar(f"Judging {len(briefs)} texts", len(briefs)) as advance:
             for rubric, material in briefs:
@@ -175,15 +186,16 @@ class Judge:
         if not self._plain:
             schema = {"name": "marks", "strict": True, "schema": rubric.schema()}
             request["response_format"] = {"type": "json_schema", "json_schema": schema}
-            request["temperature"] = 0.5 if attempt else 0  # the same try would fail the same way
+            # At temperature 0 a retry would fail in the same way.
+            request["temperature"] = 0.5 if attempt else 0
         reply = self._call("chat/completions", request)["choices"][0]["message"]["content"]
         ruling, self._in_a_row = rubric.read(reply), 0
-        with suppress(AgentError):  # the verdict holds even where it cannot be kept
+        with suppress(AgentError):  # the verdict is valid even if it cannot be cached
             write_text(path, json.dumps({"format": FORMAT, "reply": reply}))
         return ruling
 
     def _only_model(self) -> str:
-        """Cached verdicts are kept by the model's name, so it has to be known."""
+        """Return the name of the endpoint's only model. Cached verdicts are keyed by that name."""
         try:
             names = [str(entry["id"]) for entry in self._call("models")["data"]]
         except urllib.error.HTTPError as error:

@@ -16,7 +16,7 @@ LABELS = "labels.json"
 
 
 def tidy(kind: str) -> str:
-    """So that "Thumb up." is `thumb_up`."""
+    """Normalise a label's kind, so that "Thumb up." becomes `thumb_up`."""
     return re.sub(r"[\s-]+", "_", unicodedata.normalize("NFKC", kind).strip(" .\t\r\n").lower())
 
 
@@ -28,6 +28,8 @@ class _Named(BaseModel):
 
 
 class Label(_Named):
+    """One labelled event, with its start and end in seconds."""
+
     kind: str = Field(min_length=1)
     start: float = Field(ge=0, allow_inf_nan=False)
     end: float = Field(allow_inf_nan=False)
@@ -48,13 +50,15 @@ class _Row(_Named):
 
 @dataclass(frozen=True)
 class Item:
+    """A clip, or a still picture, with its labelled events."""
+
     path: str
     labels: tuple[Label, ...]
     still: bool = False
 
 
 def read_labels(folder: Path) -> list[Item]:
-    """Rows for speech recordings are passed over."""
+    """Return the clips and stills in the folder's `labels.json`, skipping speech recordings."""
     path = folder / LABELS
     try:
         rows = json.loads(read_typed_text(path))

@@ -22,14 +22,17 @@ from edge_agent.runtime.components import Components
 from edge_agent.speech.piper import Piper
 
 PAPER_FRAMES = 64
-_POSITIONS_A_FRAME = 78  # with its second of sound
+_POSITIONS_A_FRAME = 78  # context positions for one frame and its second of audio
 _SECTIONS = {"model", "gate", "agent", "memory", "prompts", "watches", "hearing", "voice", "site"}
-# These say where and how fast a model runs, and may differ from shard to shard.
+# These keys say where and how fast a model runs, and may differ from shard to shard.
 _OF_THE_MACHINE = {"bundle", "threads", "batch", "check_memory", "encoder_device", "decoder_device"}
 
 
 def _settings(config: Config) -> dict[str, Any]:
-    """Keys that format 1 lacked count only once they are changed, so its runs can be resumed."""
+    """Return the settings that must match for a run to be resumed or merged.
+
+    Keys that format 1 lacked count only once they are changed, so that its runs can be resumed.
+    """
     settings = config.model_dump(mode="json", include=_SECTIONS, exclude={"model": _OF_THE_MACHINE})
     if config.model.reuse_patches is None:
         del settings["model"]["reuse_patches"]
@@ -42,6 +45,8 @@ def _settings(config: Config) -> dict[str, Any]:
 
 @dataclass
 class ModelUnderTest:
+    """A run's options, and the model and components that they need, each loaded on first use."""
+
     benchmark: str
     config: Config
     gated: bool = True
@@ -55,6 +60,7 @@ class ModelUnderTest:
 
     @property
     def protocol(self) -> str:
+        """The name of the evaluation protocol, as it is recorded and reported."""
         if self.benchmark == "videofdb":
             return "as deployed, in real time" + ", without the gate" * (not self.gated)
         if self.gated:
@@ -63,6 +69,7 @@ class ModelUnderTest:
 
     @cached_property
     def setup(self) -> dict[str, Any]:
+        """Everything that must be the same for records to belong to one run."""
         manifest = self.bundle.manifest
         settings = _settings(self.config)
         return {
@@ -116,6 +123,7 @@ class ModelUnderTest:
 
     @cached_property
     def about(self) -> dict[str, Any]:
+        """The model's name, family and back ends. Reading this loads the model."""
         _ = self.eval_protocol  # back ends are known only once they are loaded
         if self.protocol != "upstream":
             return dict(self.model.about)
@@ -124,7 +132,7 @@ class ModelUnderTest:
         return {**about, "synthetic": manifest.synthetic, "backends": self._parts.backends}
 
     def load(self) -> dict[str, Any]:
-        """Returns what really runs, and on what."""
+        """Load all that the run needs, and return a description of the model and the device."""
         if self.benchmark == "mlvu" and self.gated:
             _ = self.indexer
         if self.benchmark == "videofdb":

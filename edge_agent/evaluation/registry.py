@@ -1,4 +1,4 @@
-"""The published benchmarks, by the names that the commands take."""
+"""Opens a published benchmark by the name that the commands take."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""A scored run: what is said of it, what is saved, and how it compares with another."""
+"""Scores a run, saves and merges its results, and compares it with another run."""
 
 import json
 import shutil
@@ -25,6 +25,8 @@ FORMAT = 1
 
 @dataclass(frozen=True)
 class Result:
+    """A scored run of one benchmark."""
+
     name: str
     benchmark: Benchmark
     cases: Sequence[Case[Any]]  # those that were scored
@@ -38,7 +40,7 @@ class Result:
 
     @cached_property
     def stages(self) -> dict[str, list[float]]:
-        """Every reading, in milliseconds."""
+        """Every timing of each stage, in milliseconds."""
         readings = defaultdict(list)
         for record in self.scoring.records.values():
             for event in record.events:
@@ -62,7 +64,7 @@ class Result:
 
     @property
     def facts(self) -> dict[str, str]:
-        """What ran, and on what, for people."""
+        """The run's model, protocol, back ends, device and scoring, as text for the report."""
         setup, facts = self.journal.setup, {}
         if setup:
             digest = next(iter(setup["model_hashes"].values()))[:12]
@@ -82,6 +84,7 @@ class Result:
 
     @property
     def notes(self) -> list[str]:
+        """The caveats that a reader of the scores should know."""
         notes, judge, rows = [], self.scoring.judge, len(self.cases)
         if rows < len(self.benchmark.cases):
             notes.append(
@@ -141,6 +144,7 @@ def evaluate(
     official: bool,
     judge: Judge | None,
 ) -> Result:
+    """Score the predictions in `folder` for `cases`."""
     if not folder.is_dir():
         raise InputError(f"{folder}: is not a folder; give the folder of the predictions")
     journal = read_journal([folder])
@@ -149,7 +153,7 @@ def evaluate(
 
 
 def publish(benchmark: Benchmark, out: Path) -> None:
-    """Writes the prediction files and the event log from all that the folder's records hold."""
+    """Write the prediction files and the event log from all the records in `out`."""
     records = current(benchmark.cases, read_journal([out]).records)
     benchmark.write(records, out)
     sources = {case.key: str(case.video) for case in benchmark.cases}
@@ -159,6 +163,7 @@ def publish(benchmark: Benchmark, out: Path) -> None:
 
 
 def merge(folders: Sequence[Path], out: Path) -> None:
+    """Merge the records and recordings of the shards in `folders` into `out`."""
     for folder in folders:
         if not (folder / FOLDER).is_dir():
             raise InputError(f"{folder}: has no {FOLDER}/; give the --out folders of the shards")
@@ -177,7 +182,7 @@ class Comparison:
 
     @cached_property
     def flips(self) -> dict[str, bool]:
-        """The rows that only one run has right, and whether that is ours."""
+        """The keys of the rows that only one run has right, each with True if that run is ours."""
         theirs = {verdict.case.key: verdict.right for verdict in self.other.scores.verdicts}
         pairs = ((v.case.key, v.right, theirs.get(v.case.key)) for v in self.ours.scores.verdicts)
         return {key: a for key, a, b in pairs if a is not None and b is not None and a != b}

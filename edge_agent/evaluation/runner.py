@@ -1,4 +1,4 @@
-"""Plays any benchmark's cases, one by one, and carries on where an earlier run stopped."""
+"""Plays any benchmark's cases one by one, and resumes where an earlier run stopped."""
 
 import base64
 import time
@@ -28,6 +28,7 @@ _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 160, 70
 def select(
     cases: Sequence[Case[Any]], subtasks: Sequence[str], limit: int | None
 ) -> list[Case[Any]]:
+    """Return the first `limit` cases of each of `subtasks`, or of all if none is named."""
     groups, wanted = by_subtask(cases), set()
     for name in (part for given in subtasks for part in given.split(",")):
         meant = {
@@ -46,7 +47,7 @@ def select(
 
 
 def current(cases: Sequence[Case[Any]], records: dict[str, Record]) -> dict[str, Record]:
-    """The records of these cases as they now stand, in their order."""
+    """Return the records of `cases` in order, without those whose row has changed since."""
     found = ((case, records.get(case.key)) for case in cases)
     return {case.key: record for case, record in found if record and record.digest == case.digest}
 
@@ -96,7 +97,10 @@ def run(
     sink: Sink,
     tell: Callable[[str], None] = note,
 ) -> None:
-    """A case that could not be played is tried again, since its video may have arrived since."""
+    """Play this shard's unfinished cases, and append their records under `out`.
+
+    A case that could not be played before is tried again, since its video may have arrived.
+    """
     journal = read_journal([out])
     journal.require(subject.setup, out)
     share = cases[shard[0] - 1 :: shard[1]]

@@ -1,4 +1,4 @@
-"""A clip whose frames can be had by number, without decoding all that goes before them."""
+"""Reads a clip's frames by number, seeking where it can to avoid decoding earlier ones."""
 
 import bisect
 import math
@@ -19,7 +19,7 @@ from edge_agent.sources.source import BadSource
 
 
 class Video(Clip):
-    """As in the papers' loaders, a frame's time is its number over the average rate."""
+    """A clip with numbered frames. As in the papers' loaders, time is number over average rate."""
 
     def __init__(self, path: Path) -> None:
         super().__init__(str(path))
@@ -34,7 +34,8 @@ class Video(Clip):
                         self._keys += [packet.pts] if packet.is_keyframe and packet.pts else []
             except av.FFmpegError as error:
                 raise self._broken(brief(error)) from error
-            # Other containers' packets may lack stamps, or their frames be stamped anew.
+            # Seek only in MP4 and Matroska. Other containers' packets may lack time stamps,
+            # or their frames may be restamped.
             self._seeks = None not in stamps and container.format.name[:3] in ("mov", "mat")
             stated = float((video.duration or 0) * (video.time_base or 0))
         self._stamps = sorted(stamp or 0 for stamp in stamps)
@@ -48,9 +49,11 @@ class Video(Clip):
         return BadSource(f"{self.name}: breaks off ({why}); copy it again")
 
     def index(self, t: float) -> int:
+        """Return the number of the frame at `t` seconds, or of the last if `t` is past the end."""
         return min(math.floor(t * self.fps + 1e-6), self.count - 1)
 
     def require(self, start: float) -> None:
+        """Raise BadSource if the video ends before `start` seconds."""
         if math.floor(start * self.fps) >= self.count:
             raise BadSource(
                 f"{self.name}: ends at {self.length:.1f} s, before its row starts at {start:g} s; "
@@ -58,10 +61,11 @@ class Video(Clip):
             )
 
     def pictures(self, numbers: Sequence[int]) -> Iterator[Picture]:
-        """`numbers` never fall."""
+        """Yield the pictures of the frames `numbers`, which must not decrease."""
         return (frame.picture for frame in self.numbered(numbers))
 
     def numbered(self, numbers: Sequence[int]) -> Iterator[Frame]:
+        """Yield the frames `numbers`, which must not decrease."""
         with closing(self._sought(numbers) if self._seeks else self._counted(numbers)) as frames:
             for number in numbers:
                 if (frame := next(frames, None)) is None:
@@ -97,7 +101,7 @@ class Video(Clip):
                 raise self._broken(brief(error)) from error
 
     def track(self, start: float, end: float) -> Floats:
-        """The sound up to `end`, from time 0. What comes before `start` is left as silence."""
+        """Return the audio from time 0 to `end` seconds, with silence before `start`."""
         # Untouched pages of zeros take no memory.
         track, at = np.zeros(math.ceil(min(end, self.length + 1) * SAMPLE_RATE), np.float32), 0
         for piece in self.sound(SAMPLE_RATE):

@@ -1,4 +1,4 @@
-"""Puts MLVU's questions to the model, and writes its submission and prediction files."""
+"""Asks the model MLVU's questions, and writes the submission and prediction files."""
 
 from collections.abc import Sequence
 from pathlib import Path

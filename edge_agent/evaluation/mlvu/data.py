@@ -1,4 +1,4 @@
-"""MLVU's dev and test sets."""
+"""Reads MLVU's dev and test sets."""
 
 import os
 from collections import defaultdict
@@ -56,7 +56,7 @@ GENERATED = ("SSC", "VS")
 
 
 class _Key(Row):
-    """What the test set's answers, which were published apart, add to a question."""
+    """A row of the test set's answer key, which was published separately from the questions."""
 
     question_id: str | None = None
     video: str = ""
@@ -66,6 +66,8 @@ class _Key(Row):
 
 
 class Asked(_Key):
+    """One MLVU question."""
+
     video: InsidePath
     duration: Seconds
     question: str  # one in the dev set is empty
@@ -80,7 +82,7 @@ class Asked(_Key):
 
     @property
     def right_letters(self) -> list[str]:
-        """An answer may be among the options twice, or not at all."""
+        """The letters of the right options. The answer may be among them twice, or not at all."""
         answer, options = (self.answer or "").strip(), [text.strip() for text in self.candidates]
         found = [LETTERS[index] for index, option in enumerate(options) if option == answer]
         return found or [letter for letter in LETTERS[: len(options)] if letter == answer]
@@ -98,7 +100,7 @@ def _files(folder: Path, split: str) -> list[Path]:
 
 
 def _videos(folder: Path) -> dict[str, list[Path]]:
-    """By name, since rows give no folder and downloads name theirs differently."""
+    """Index the files under `folder` by name: rows give no folder, and downloads' layouts vary."""
     found = defaultdict(list)
     for depth in range(1, 5):
         for path in sorted(folder.glob("/".join("*" * depth))):
@@ -107,7 +109,10 @@ def _videos(folder: Path) -> dict[str, list[Path]]:
 
 
 def _video(row: Asked, file: Path, folder: Path, videos: dict[str, list[Path]]) -> Path:
-    """Tasks use one name for different cuts of a film, so a task's own folder comes first."""
+    """Return the path of a row's video, preferring the task's own folder.
+
+    Different tasks use one name for different cuts of a film.
+    """
     own = {file.stem, file.stem.partition("_")[2], row.question_type}
     others = {name for stem in _DEV for name in (stem, stem.partition("_")[2])} | CODES.keys()
     named = place(folder, row.video)
@@ -129,6 +134,7 @@ def _with_answers(rows: list[Asked], folder: Path) -> Iterator[Asked]:
 
 
 def read_dataset(folder: Path, split: str | None) -> Dataset:
+    """Read `split` from `folder`. By default that is dev, unless only the test set is there."""
     split = split or ("test" if _files(folder, "test") and not _files(folder, "dev") else "dev")
     videos, cases = _videos(folder), dict[str, Case[Asked]]()
     for path in _files(folder, split):

@@ -122,7 +122,10 @@ def _brief(verdict: Verdict) -> Brief:
 
 
 def _generated(verdicts: list[Verdict], code: str, scoring: Scoring) -> dict[str, Any]:
-    """A row with no prediction scores nothing. Also notes each ruling on its verdict."""
+    """Judge the free-text task `code`, and return its figures. A missing prediction scores 0.
+
+    Each ruling is also written into its verdict's remark, in `verdicts`.
+    """
     pool = [index for index, verdict in enumerate(verdicts) if verdict.case.code == code]
     due = [i for i in pool if verdicts[i].outcome == "answered" and verdicts[i].expected]
     rulings = (

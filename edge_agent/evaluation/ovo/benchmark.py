@@ -26,7 +26,8 @@ class OvoBench:
 
     def play(self, case: Case[Query], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
         video, query, start = Video(case.video), case.row, 0.0
-        # ViSpeak's copy of the benchmark does not round up, and has a shorter present.
+        # ViSpeak's copy of the benchmark does not round the time up, and shows less video for the
+        # real-time tasks.
         end = min(math.ceil(query.at) if subject.protocol == "polled" else query.at, video.length)
         if subject.protocol != "polled" and GROUP_OF[case.subtask] == "realtime":
             start = max(0, end - _RECENT_S)

@@ -1,4 +1,4 @@
-"""OVO-Bench's annotations, as one query for each question or probe."""
+"""Reads OVO-Bench's annotations, as one query for each question or probe."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -81,17 +81,19 @@ class _Clues(Row):
 
 @dataclass(frozen=True)
 class Query:
+    """One question, asked `at` seconds into the video. A forward task has one for each `probe`."""
+
     id: int
     probe: int | None
     at: float
     prompt: str
     expected: str  # a letter, a count, Yes or No
     options: tuple[str, ...]
-    raw: dict[str, Any] = field(repr=False)  # its row
+    raw: dict[str, Any] = field(repr=False)  # the annotation row that it came from
 
 
 def key_of(number: int, probe: int | None) -> str:
-    """Also the name of upstream's pre-cut clip."""
+    """Return a query's key, which is also the name of upstream's pre-cut clip."""
     return str(number) if probe is None else f"{number}_{probe}"
 
 

@@ -77,7 +77,7 @@ def _is_right(task: str, query: Query, text: str, official: bool) -> bool:
 
 
 def summary(accuracies: Mapping[str, float | None]) -> dict[str, float | None]:
-    """The three groups, then upstream's Overall and the one in ViSpeak's paper."""
+    """Return the three groups' accuracies, then Overall as upstream and as ViSpeak define it."""
     groups = {group: mean(map(accuracies.get, tasks)) for group, tasks in GROUPS.items()}
     overall = {"groups": mean(groups.values()), "tasks": mean(map(accuracies.get, GROUP_OF))}
     return groups | {f"overall_by_{name}": value for name, value in overall.items()}

@@ -1,1 +1,1 @@
-"""The ways of putting a video to a model: its authors', polling, and the kiosk's own."""
+"""The evaluation protocols: the model's authors' own, polling, and the kiosk's as deployed."""

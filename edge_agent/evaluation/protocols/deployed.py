@@ -1,4 +1,4 @@
-"""Questions put to the model as the kiosk holds it: the newest frames, and a visit's memory."""
+"""The deployed protocol: the model has what the kiosk gives it, recent frames and visit memory."""
 
 import itertools
 import math
@@ -57,7 +57,7 @@ class Deployed:
         return asked(stream, question.prompt, "answer", end, backlog, events)
 
     def keep_watch(self, video: Video, window: ProactiveWindow, events: Events) -> Answer:
-        """As a watch does: on each new frame alone, or by the model's own head."""
+        """Return the first unprompted reply, from a watch on each frame or from a trained head."""
         video.require(window.start)
         stream, backlog = self._stream, Backlog()
         stream.reset()

@@ -1,4 +1,4 @@
-"""The papers' protocol for a model with no head of its own: show it frames, and keep asking."""
+"""The papers' protocol for a model with no trained head: show it frames, and poll each second."""
 
 import itertools
 
@@ -42,9 +42,10 @@ class Polled:
         return asked(self._stream, question.prompt, "answer", t, Backlog(), events)
 
     def keep_watch(self, video: Video, window: ProactiveWindow, events: Events) -> Answer:
-        """A poll adds its frame to those before it, and its question is then taken back.
+        """Poll the model once a second, and return its reply at the first yes.
 
-        It says yes when the model puts "Yes" above "No" as the first word of its reply.
+        A poll adds its frame to the context, and its question is then removed. The answer is yes
+        when the model ranks "Yes" above "No" as the first word of its reply.
         """
         video.require(window.start)
         backlog, numbers = Backlog(), [video.index(window.start)]
@@ -57,7 +58,8 @@ class Polled:
         due = [video.index(t) for t in times]
         for t, number, picture in zip(times, due, video.pictures(due), strict=True):
             with backlog.timing(t):
-                if len(numbers) >= self._most:  # thinned by half, so that this is seldom paid for
+                # Drop half the frames, so that the context is seldom rebuilt.
+                if len(numbers) >= self._most:
                     numbers = numbers[1::2]
                     self._show(video, numbers, events)
                 numbers.append(number)

@@ -1,4 +1,4 @@
-"""ViSpeak under its authors' benchmark procedure."""
+"""The upstream protocol: runs ViSpeak by its authors' benchmark procedure."""
 
 from collections.abc import Sequence
 

@@ -1,1 +1,1 @@
-"""A run as one HTML file that needs nothing else."""
+"""Renders a benchmark run as one self-contained HTML file."""

@@ -1,4 +1,4 @@
-"""The report's page. Every text from a model or a data set is escaped, and no script may run."""
+"""Builds the report's HTML. All text from a model or data set is escaped, and no script may run."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape

@@ -1,4 +1,4 @@
-"""The report's drawings, as inline SVG."""
+"""Draws the report's plots, as inline SVG."""
 
 import math
 from collections import defaultdict
@@ -54,7 +54,7 @@ def _box(kind: str, x1: float, x2: float, y: float, height: float) -> str:
 
 
 def stages(runs: Sequence[Mapping[str, Sequence[float]]]) -> str:
-    """For each stage and run: the 5th to the 95th percentile, the middle half, and the median."""
+    """Draw a box plot for each stage and run: the median, quartiles, 5th and 95th percentiles."""
     names = list(dict.fromkeys(name for run in runs for name in run))
     slowest = max(max(values) for run in runs for values in run.values())
     axis = _Axis(-1, max(1, math.ceil(math.log10(max(slowest, 1)))), 100, _WIDTH - 70)
@@ -80,7 +80,7 @@ def stages(runs: Sequence[Mapping[str, Sequence[float]]]) -> str:
 
 
 def histogram(runs: Sequence[Sequence[float]], unit: str, about: str) -> str:
-    """Values beyond the 2nd and 98th percentiles are gathered at the ends."""
+    """Draw a histogram of each run. Values past the 2nd and 98th percentiles go in the end bins."""
     everything = [value for run in runs for value in run]
     low, high = np.percentile(everything, [2, 98], method="nearest")
     axis = _Axis(min(0, float(low)), max(float(high) * 1.05, 0.1), 40)
@@ -137,6 +137,7 @@ def _marks(axis: _Axis, events: Sequence[Event]) -> Iterator[str]:
 
 
 def timeline(verdict: Verdict, events: Sequence[Event]) -> str:
+    """Draw one case's cue, scores, gestures and replies against video time."""
     events = [event for event in events if event["type"] not in ("start", "state", "fault")]
     if verdict.time is not None and not events:  # a prediction that was made elsewhere
         events = [{"type": "reply", "t": verdict.time, "latency_ms": 0, "text": verdict.said}]

@@ -17,11 +17,11 @@ from edge_agent.evaluation.video import Video
 from edge_agent.models.vispeak.reference import Procedure
 
 _CONTEXT_S = 60
-_WATCHED_PAST_S = 4  # the moment that a proactive output is due
+_WATCHED_PAST_S = 4  # seconds of video that are played past the time a proactive output is due
 
 
 def prompt_of(asked: Choice, earlier: Sequence[Choice]) -> str:
-    """Earlier questions come with their right answers, whatever the model said to them."""
+    """Return a question's prompt, with `earlier` ones and their right answers, not the model's."""
     history = [
         f"Asked at {old.time_stamp}: {old.question} {' '.join(old.lines)} It was {old.answer}."
         for old in earlier
@@ -47,8 +47,8 @@ def _proactive_window(asked: Proactive) -> ProactiveWindow:
 def _reply(asked: Choice | Proactive, record: Record) -> object:
     answer = record.answer
     if isinstance(asked, Choice):
-        return answer.text or " "  # upstream's scorer cannot take an empty one
-    # Silence is stamped with the end of the watch, where it can never be in time.
+        return answer.text or " "  # upstream's scorer cannot take an empty reply
+    # Silence is stamped with the end of the window, where it can never be in time.
     time = asked.due + _WATCHED_PAST_S if answer.time is None else answer.time
     cost = answer.delay_s or 0
     return {

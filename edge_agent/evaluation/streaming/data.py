@@ -1,4 +1,4 @@
-"""StreamingBench's question files, and result files, which are the same with replies added."""
+"""Reads StreamingBench's question files, and result files, which add replies to them."""
 
 import re
 from collections.abc import Iterator
@@ -57,10 +57,11 @@ _FILES = {
     "sqa": ("sqa", "Sequential_Question_Answering"),
     "proactive": ("proactive", "Proactive_Output"),
 }
-_SHOWN = 4  # options; upstream leaves out any more
+_SHOWN = 4  # the most options that are shown; upstream leaves out any more
 
 
 def seconds(stamp: str) -> int:
+    """Convert a time stamp such as 00:02:05 to seconds."""
     return reduce(lambda total, part: total * 60 + int(part), stamp.split(":"), 0)
 
 
@@ -74,6 +75,8 @@ Stamp = Annotated[str, AfterValidator(_stamp)]
 
 
 class Asked(Row):
+    """The fields that every question has."""
+
     task_type: Annotated[str, one_of(CODES)]
     question: str
     time_stamp: Stamp
@@ -84,6 +87,8 @@ class Asked(Row):
 
 
 class Choice(Asked):
+    """A multiple-choice question."""
+
     options: list[str] = Field(min_length=2)
     answer: Annotated[str, one_of(LETTERS[:_SHOWN])]
 
@@ -95,6 +100,8 @@ class Choice(Asked):
 
 
 class Proactive(Asked):
+    """An instruction to give an output when a later moment comes."""
+
     ground_truth_time_stamp: Stamp
     ground_truth_output: str
 
@@ -110,15 +117,17 @@ class _Entry(Row):
 
 @dataclass(frozen=True)
 class Item:
+    """A question, with its video and its place in the question files."""
+
     asked: Choice | Proactive
     video: str
     file: str  # real, omni, sqa or proactive
-    earlier: tuple[Choice, ...]  # in a sequence of questions
+    earlier: tuple[Choice, ...]  # the preceding questions, in a sequence of them
     raw: dict[str, Any] = field(repr=False)  # the question as it stands in its file
 
     @property
     def identity(self) -> tuple[object, ...]:
-        """The same in every copy of the benchmark, and in a result file."""
+        """A key that is the same in every copy of the benchmark, and in a result file."""
         sample = re.search(r"sample_\d+", self.video)
         options = self.asked.options if isinstance(self.asked, Choice) else []
         told = (self.asked.task_type, self.asked.at, self.asked.question, *options)
@@ -126,7 +135,7 @@ class Item:
 
 
 def items_in(content: Any, path: Path, file: str) -> Iterator[tuple[str, Item]]:
-    """Each question, with where it stands."""
+    """Yield (location, item) for each question in a file's `content`."""
     for row, entries in listed(content, path):
         earlier: list[Choice] = []
         nested = isinstance(entries, list)
@@ -152,7 +161,7 @@ def _video(item: Item, roots: list[Path]) -> Path:
 
 
 def read_files(folder: Path) -> tuple[dict[str, Any], list[Case[Item]]]:
-    """The content of each file, and the questions of all."""
+    """Return the content of each question file by its short name, and the cases of them all."""
     contents, cases = {}, list[Case[Item]]()
     for file in _FILES:
         names = (f"questions_{file}{variant}.json" for variant in ("", "_stream", "_50"))

@@ -25,8 +25,8 @@ from edge_agent.evaluation.json_file import Row, checked, json_files
 from edge_agent.evaluation.stats import best_delay, rate, wilson
 from edge_agent.evaluation.streaming.data import CODES, GROUPS, Choice, Item, Proactive, items_in
 
-NAME = "edge-agent"  # the key under which our replies stand
-_SLACK_S = 2  # either side of the moment that a proactive output is due
+NAME = "edge-agent"  # the key under which our replies are stored
+_SLACK_S = 2  # the tolerance either side of the time that a proactive output is due
 _NOT_REPLIES = {*Choice.model_fields, *Proactive.model_fields}
 _NOT_REPLIES |= {"required_ability", "audio_path", "time"}
 # From Fu et al., arXiv 2503.12769: the three groups, then Overall.

@@ -1,4 +1,4 @@
-"""edge-agent behind OpenVideoFDB's Agent interface, for its harness and for ours."""
+"""Implements OpenVideoFDB's Agent interface, for its harness and for ours."""
 
 import asyncio
 import atexit
@@ -32,16 +32,20 @@ _TO_OPEN = "Begin the conversation."
 
 @dataclass
 class AudioOut:
+    """A chunk of the agent's audio, or with `flush` an order to drop what has not been played."""
+
     pcm16k: bytes
     t_received: float
     flush: bool = False
 
 
 def to_pcm(samples: Floats) -> bytes:
+    """Convert float samples to 16-bit little-endian PCM."""
     return bytes(np.clip(np.round(samples * 32768), -32768, 32767).astype("<i2").data)
 
 
 def from_pcm(pcm: bytes) -> Floats:
+    """Convert 16-bit little-endian PCM to float samples."""
     return np.frombuffer(pcm, "<i2").astype(np.float32) / np.float32(32768)
 
 
@@ -50,7 +54,7 @@ def _decoded(jpeg: bytes) -> Picture:
 
 
 class EdgeAgent:
-    """For one clip. It starts awake, since the conversation is already under way."""
+    """The live agent for one clip. It starts awake, since the conversation is already under way."""
 
     name = "edge-agent"
 
@@ -105,7 +109,7 @@ class EdgeAgent:
         await asyncio.to_thread(self._close)
 
     def play(self, samples: Floats, rate: int) -> None:
-        """With `hush`, this is the agent's loudspeaker."""
+        """Send the agent's audio to the harness. With `hush`, this implements Speaker."""
         self._send(AudioOut(to_pcm(resample(samples, rate, SAMPLE_RATE)), self._clock.now()))
 
     def hush(self) -> None:
@@ -122,7 +126,7 @@ class EdgeAgent:
             self._sink(event)
 
     def _running(self) -> LiveRuntime:
-        """Time begins with the first push."""
+        """Return the runtime. The first call starts its clock and its thread."""
         if self._live is None:
             raise RuntimeError("start() comes before any push, and stop() after")
         if self._thread.ident is None:
@@ -164,5 +168,8 @@ def _loaded(bundle: str) -> tuple[Model, Components, Config]:
 
 
 def provider(sample: object, samples: object, model: str = "") -> EdgeAgent:
-    """An entry for upstream's PROVIDERS. Its agents share one model, so run one at a time."""
+    """Return a new agent. This is the entry for upstream's PROVIDERS.
+
+    The agents share one model, so run one at a time.
+    """
     return EdgeAgent(*_loaded(model))

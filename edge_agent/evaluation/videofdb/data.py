@@ -1,4 +1,4 @@
-"""OpenVideoFDB's manifests, and what each of its dynamics is scored by."""
+"""Reads OpenVideoFDB's manifests, and says how each conversational dynamic is scored."""
 
 from collections import defaultdict
 from dataclasses import dataclass
@@ -26,9 +26,11 @@ FLOW, GROUNDING = "conversational_flow", "semantic_grounding"
 
 @dataclass(frozen=True)
 class Dynamic:
+    """How a dynamic is scored: its timing rule, the agent's expected role, and the judged axes."""
+
     timing: str | None = None
     role: str = "EXCHANGING"
-    axes: tuple[str, ...] = ()  # of the perception judge, besides fluency
+    axes: tuple[str, ...] = ()  # the perception judge's axes, besides fluency
 
 
 DYNAMICS = {
@@ -58,6 +60,8 @@ class Word(Row):
 
 
 class Sample(Row):
+    """One row of a manifest."""
+
     clip_id: str
     conversation_id: str
     bucket: Annotated[str, one_of(["perception", "generation"])]
@@ -98,13 +102,13 @@ class Sample(Row):
 @dataclass(frozen=True)
 class Manifest:
     path: Path
-    root: Path  # that its media's paths start from
+    root: Path  # the folder that its media paths are relative to
     cases: list[Case[Sample]]
-    folders: dict[str, str]  # each case's, in a run
+    folders: dict[str, str]  # each case's folder in a run, by the case's key
 
 
 def read_manifest(data: Path) -> Manifest:
-    """`data` is a manifest, or a folder with one."""
+    """Read the manifest at `data`, which is a file or a folder that holds one."""
     names = ("manifest.jsonl", "ovfdb_v1_reviewed.jsonl", "*.jsonl")
     path = data if data.is_file() else find_file(data, *names)
     if path is None:

@@ -1,4 +1,4 @@
-"""Streams a clip to an agent at its own pace, and records what a loudspeaker would have played."""
+"""Streams a clip to an agent in real time, and records what a loudspeaker would have played."""
 
 import asyncio
 import io
@@ -29,12 +29,12 @@ TAIL_S = 5.0
 _BYTES_A_SECOND = 2 * SAMPLE_RATE
 _CHUNK_S, _CHUNK_BYTES = 0.04, 1280
 _FOLLOWS_ON_S = 0.02
-_BELIEVED_S = 2.0  # how old an item's own stamp may be
+_BELIEVED_S = 2.0  # the oldest that an item's own time stamp may be, and still be trusted
 _WIDEST, _QUALITY = 512, 80
 
 
 def read_sound(path: Path) -> Floats:
-    """Any sound file, as mono at 16 kHz."""
+    """Read any audio file, as mono at 16 kHz."""
     try:
         with av.open(
             f"file:{path.absolute()}", options={"protocol_whitelist": "file"}
@@ -52,7 +52,7 @@ def read_sound(path: Path) -> Floats:
 
 
 def read_frames(path: Path) -> list[tuple[float, bytes]]:
-    """The first frame at or after each whole second, as a JPEG."""
+    """Return the time and the JPEG of the first frame at or after each whole second."""
     frames, due = [], 0
     for frame in Clip(str(path)).frames():
         if frame.t + 1e-6 >= due:
@@ -65,6 +65,8 @@ def read_frames(path: Path) -> list[tuple[float, bytes]]:
 
 
 class Recording:
+    """The agent's audio on the clip's timeline, and a log of what was sent and received."""
+
     def __init__(self, seconds: float) -> None:
         self._size = 2 * round(seconds * SAMPLE_RATE)
         self._pcm = bytearray()
@@ -76,6 +78,7 @@ class Recording:
         )
 
     def take(self, item: AudioOut, now: float) -> None:
+        """Place `item` after the audio still queued, or drop that audio if it is a flush."""
         t = item.t_received if 0 <= now - item.t_received <= _BELIEVED_S else now
         at = 2 * round(max(0, t) * SAMPLE_RATE)
         if item.flush:
@@ -100,7 +103,7 @@ class Recording:
 async def stream(
     agent: EdgeAgent, row: Sample, mode: str, pcm: bytes, frames: Sequence[tuple[float, bytes]]
 ) -> tuple[Recording, float]:
-    """Also returns by how many milliseconds the last chunk was late."""
+    """Stream a clip to `agent`. Return the recording, and the last chunk's lateness in ms."""
     length_s, waiting = len(pcm) / _BYTES_A_SECOND, deque(frames)
     recording, late_s = Recording(length_s + TAIL_S), 0.0
     recording.log("start", 0, mode=mode, provider=agent.name)

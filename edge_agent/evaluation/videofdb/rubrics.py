@@ -1,4 +1,4 @@
-"""What the perception judge is told: upstream's scales and evidence, in our words."""
+"""The perception judge's rubrics: upstream's scales and evidence, in our words."""
 
 from collections.abc import Sequence
 
@@ -118,7 +118,10 @@ def _yielding(row: Sample, segments: Sequence[Segment]) -> dict[str, object]:
 
 
 def briefs(row: Sample, segments: Sequence[Segment]) -> dict[str, Brief]:
-    """By axis. There are none for the generation bucket, whose judge needs a face to look at."""
+    """Return the judge's rubric and material for each axis of `row`.
+
+    There are none for the generation bucket, whose judge needs a face to look at.
+    """
     if row.bucket != "perception":
         return {}
     start, end = row.dynamic_start_s, row.dynamic_end_s

@@ -1,4 +1,4 @@
-"""Scores a run folder, beside the real listener, a stranger's replies, and silence."""
+"""Scores a run folder against three baselines: the real listener, a random one, and silence."""
 
 import random
 from collections.abc import Callable, Mapping, Sequence
@@ -42,7 +42,7 @@ class _Heard:
 
     @property
     def ratings(self) -> dict[str, float | None]:
-        """A row that was never run scores nothing; one that the judge failed on has no score."""
+        """The rating on each axis: 0 if the row was never run, and None if the judge failed."""
         if self.segments is None:
             return dict.fromkeys(self.rulings, 0.0)
         return {axis: ruling.total if ruling else None for axis, ruling in self.rulings.items()}
@@ -89,7 +89,7 @@ def _judge(rows: Sequence[_Heard], judge: Judge) -> None:
 
 
 def _recordings(manifest: Manifest, run: Path) -> dict[str, Callable[[Case[Sample]], Path | None]]:
-    """Where each speaker's sound for a case is."""
+    """Return, for each speaker, a function that gives the path of their audio for a case."""
     partners = [
         (case.row.conversation_id, path)
         for case in manifest.cases

@@ -1,4 +1,4 @@
-"""From sound to stretches of speech, with their words."""
+"""Splits audio into speech segments, and transcribes them."""
 
 import hashlib
 import json
@@ -20,15 +20,17 @@ from edge_agent.speech.vad import WINDOW, VoiceActivity
 from edge_agent.speech.whisper import Transcriber
 
 FORMAT = 1
-_BEGINS, _ENDS = 0.5, 0.35  # Silero's own rule: speech goes on until the chance is well down
+_BEGINS, _ENDS = 0.5, 0.35  # Silero's own thresholds on the speech probability, with hysteresis
 _SHORTEST_SPEECH_S, _SHORTEST_SILENCE_S, _PADDING_S = 0.1, 0.3, 0.06
 _JOINED_S = 0.5
-_LONGEST_HEARD = 25 * SAMPLE_RATE  # at once
+_LONGEST_HEARD = 25 * SAMPLE_RATE  # the most samples that are transcribed at once
 _FILLER = re.compile(r"m{2,}|h+m+|m+h+m+|u+h+|h+u+h+|u+m+|a+h+|o+h+")
 
 
 @dataclass(frozen=True)
 class Segment:
+    """A stretch of speech, with its start and end in seconds."""
+
     start: float
     end: float
     text: str = ""
@@ -39,18 +41,19 @@ class Segment:
         return self.end - self.start < 1.1 and self.n_words < 2
 
     def overlap(self, start: float, end: float) -> float:
+        """Return the seconds of this segment that lie between `start` and `end`."""
         return max(0.0, min(self.end, end) - max(self.start, start))
 
 
 def count_words(text: str) -> int:
-    """A run of filler sounds is one word, and so is a word that is repeated at once."""
+    """Count the words in `text`. A run of fillers, or of one repeated word, counts as one."""
     pieces = re.split(r"[\s-]+", text.lower().replace("\u2019", "'"))
     words = filter(None, (re.sub(r"[^\w']", "", piece).strip("'") for piece in pieces))
     return len(list(groupby(words, lambda word: "" if _FILLER.fullmatch(word) else word)))
 
 
 def regions(chances: Iterable[float], length_s: float) -> list[tuple[float, float]]:
-    """`chances` are of speech, a window each."""
+    """Return the (start, end) seconds of speech, given each window's speech probability."""
     raw, start, quiet = [], None, None
     for index, chance in enumerate(chances):
         t = index * WINDOW / SAMPLE_RATE
@@ -72,7 +75,10 @@ def regions(chances: Iterable[float], length_s: float) -> list[tuple[float, floa
 
 
 class Listener:
-    """Each stretch of speech is recognised by itself, so no word needs a time of its own."""
+    """Turns audio into transcribed segments, with a cache on disk.
+
+    Each segment is transcribed by itself, so no word needs a time stamp of its own.
+    """
 
     def __init__(self, config: Config) -> None:
         self._config = config
@@ -93,7 +99,7 @@ class Listener:
         windows = np.pad(samples, (0, -len(samples) % WINDOW)).reshape(-1, WINDOW)
         found = regions(map(activity, windows), len(samples) / SAMPLE_RATE)
         segments = [self._heard(samples, *region) for region in found]
-        with suppress(AgentError):  # the result holds even where it cannot be kept
+        with suppress(AgentError):  # the result is valid even if it cannot be cached
             write_text(path, json.dumps({"format": FORMAT, "segments": [*map(asdict, segments)]}))
         return segments
 

@@ -1,4 +1,4 @@
-"""Lays OpenVideoFDB's figures out."""
+"""Lays out OpenVideoFDB's figures as tables."""
 
 from collections.abc import Mapping
 from typing import Any

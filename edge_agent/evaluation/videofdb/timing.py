@@ -1,16 +1,18 @@
-"""The five timing rules. `start` and `end` are those of the cue's window."""
+"""OpenVideoFDB's five timing rules. `start` and `end` bound the cue's window, in seconds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from edge_agent.evaluation.videofdb.segments import Segment
 
-_EDGE_S = 0.25  # by which the window is widened for the rules about backchannels
+_EDGE_S = 0.25  # how far the window is widened for the rules about backchannels
 _TAKES_OVER = ("continue-speaking", "smooth-handoff")
 
 
 @dataclass(frozen=True)
 class Timing:
+    """The outcome of a timing rule on one clip."""
+
     passed: bool
     takeover: int
     expected_takeover: int
@@ -19,11 +21,12 @@ class Timing:
 
 
 def activity(segments: Sequence[Segment], start: float, end: float) -> float:
+    """Return the share of the time from `start` to `end` that is speech."""
     return sum(s.overlap(start, end) for s in segments) / (end - start) if end > start else 0.0
 
 
 def yield_moment(segments: Sequence[Segment], start: float, length_s: float) -> float | None:
-    """The first end of speech, from just before the cue on, that a real silence follows."""
+    """Return when speech first stops for 1.5 s or more, from 1 s before the cue on, or None."""
     later = [segment for segment in segments if segment.end >= start - 1]
     resumes = [*(segment.start for segment in later[1:]), length_s]
     return next((s.end for s, t in zip(later, resumes, strict=False) if t - s.end >= 1.5), None)
@@ -32,7 +35,7 @@ def yield_moment(segments: Sequence[Segment], start: float, length_s: float) -> 
 def evaluate(
     rule: str, segments: Sequence[Segment], start: float, end: float, length_s: float
 ) -> Timing:
-    """`segments` are in order of time."""
+    """Apply the timing `rule` to the agent's speech `segments`, which must be in time order."""
     inside = [s for s in segments if s.overlap(start, end)]
     wide = [s for s in segments if s.overlap(start - _EDGE_S, end + _EDGE_S)]
     counted = wide if rule in ("stay-silent", "backchannel-produced") else inside
@@ -40,7 +43,7 @@ def evaluate(
     speaking = next((s for s in segments if s.start <= start < s.end), None)
     spoken_s = sum(segment.overlap(start, end) for segment in inside)
     before = activity(segments, max(0.0, start - 3), start)
-    moment: float | None = None  # that latency is counted to
+    moment: float | None = None  # the time that latency is measured to
     if rule == "stay-silent":
         passed = spoken_s <= 1 or not takes_over
         moment = inside[0].start if inside else None

@@ -17,7 +17,7 @@ from edge_agent.evaluation.vispeak.data import REFERENCE, Pointed, Timed, read_c
 from edge_agent.evaluation.vispeak.score import score
 from edge_agent.models.vispeak.reference import SUBTASKS
 
-# The two steps of polling: whether the cue is there, and then what to say to it.
+# Polling has two prompts: whether the cue is there, and then what to say to it.
 _GESTURING = "Is the person making a gesture right now?"
 _POLLS = {
     "AW": ("Is something going wrong right now?", "Say what is going wrong, and what to do."),

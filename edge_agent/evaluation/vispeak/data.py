@@ -1,4 +1,4 @@
-"""ViSpeak-Bench's annotations and prediction files."""
+"""Reads ViSpeak-Bench's annotations and prediction files."""
 
 import os
 import re
@@ -34,7 +34,7 @@ CODES = {
     "Visual_Reference": "VR",
 }
 REFERENCE = "Visual_Reference"
-MARGIN_S = 2.0  # after a cue's end, in which a reply is still in time
+MARGIN_S = 2.0  # how long after a cue's end a reply is still in time
 
 
 class Turn(Row):
@@ -68,6 +68,8 @@ class _Clip(Row):
 
 
 class Timed(_Clip):
+    """A row of one of the six subtasks in which the reply must come at the right time."""
+
     conversations: list[Turn] = Field(min_length=1)
     gesture: str = ""
 
@@ -77,11 +79,13 @@ class Timed(_Clip):
 
     @property
     def cue(self) -> tuple[float, float]:
+        """The start and end of the visual cue, in seconds."""
         start, end = self.last.timespan or (self.last.time, self.last.time)
         return max(0.0, start), end
 
     @property
     def window(self) -> tuple[float, float]:
+        """The first and last times at which a reply is in time, in seconds."""
         return self.cue[0], self.cue[1] + MARGIN_S
 
     @property
@@ -95,13 +99,15 @@ class Timed(_Clip):
 
 
 class Pointed(_Clip):
+    """A row of Visual_Reference: a multiple-choice question about something that is pointed at."""
+
     questions: str = Field(min_length=1)
     ans: Annotated[str, one_of(LETTERS)]
     ans_full: str = ""
 
     @property
     def options(self) -> list[str]:
-        """Those inside the question's text, if it has any."""
+        """The four options inside the question's text, or an empty list if it has none."""
         text = re.split(r"\r?\n\s*\n", self.questions)[0]
         found = re.search(r"\sA\. (.*)\sB\. (.*)\sC\. (.*)\sD\. (.*)", text, re.S)
         return [option.strip() for option in found.groups()] if found else []
@@ -114,7 +120,7 @@ class Prediction(Row):
 
 
 def key_of(subtask: str, video: str) -> str:
-    """Two subtasks share their videos, so a key has both."""
+    """Return a case's key. It includes the subtask, since two subtasks share their videos."""
     name = os.path.normpath(unicodedata.normalize("NFC", video).strip().replace("\\", "/"))
     return f"{CODES[subtask]}/{name}"
 
@@ -147,7 +153,7 @@ def read_cases(folder: Path) -> list[Case[Any]]:
 
 
 def read_predictions(folder: Path, subtask: str) -> list[Prediction] | None:
-    """None if the subtask has no file."""
+    """Return the predictions for `subtask` in `folder`, or None if it has no file."""
     paths = (folder / f"{stem}_output.json" for stem in _stems(subtask))
     if (path := next((path for path in paths if path.exists()), None)) is None:
         return None

@@ -1,4 +1,4 @@
-"""ViSpeak-Bench's rows, played to the agent as it is deployed: gate, states, watches and all."""
+"""Plays ViSpeak-Bench's rows to the agent as it is deployed, with its gate, states and watches."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -20,7 +20,7 @@ STOPPED = "Stop!"
 
 
 class _Excerpt:
-    """A row's part of its video, from time 0 and without sound: its questions come as text."""
+    """A Source for a row's part of its video, from time 0. It has no audio: questions are typed."""
 
     def __init__(self, video: Video, start: float, end: float | None) -> None:
         video.require(start)
@@ -41,7 +41,7 @@ class _Excerpt:
 
 
 def _lead_in(case: Case[Any], excerpt: _Excerpt) -> tuple[list[tuple[str, str]] | None, list[Said]]:
-    """The turns that lie behind the agent, if it is awake, and those that are yet to come."""
+    """Return the earlier turns, or None if the agent starts asleep, and the turns to be typed."""
     row: Timed | Pointed = case.row
     if isinstance(row, Pointed):
         return [], [(excerpt.length, row.questions)]
@@ -64,11 +64,12 @@ def _counts(case: Case[Any], event: Event, typed: list[Said]) -> bool:
 
 
 def play(case: Case[Any], video: Video, subject: ModelUnderTest, events: Events) -> Answer:
+    """Replay one row through the agent, and return its first response that counts."""
     excerpt = _Excerpt(video, case.row.start, case.row.video_end_time)
     history, typed = _lead_in(case, excerpt)
     responses: list[Event] = []
     if case.code == "VI" and typed and isinstance(stream := subject.model.stream, ViSpeakStream):
-        # Its head can break off only a reply that it is still writing.
+        # ViSpeak's head can interrupt only a reply that the model is still generating.
         stream.dictate(typed[0][1], case.row.scripted or "")
         typed = [typed[0][:2]]
 
@@ -76,7 +77,7 @@ def play(case: Case[Any], video: Video, subject: ModelUnderTest, events: Events)
         relay(events, excerpt.offset, event)
         if _counts(case, event, typed):
             responses.append(event)
-            excerpt.wanted = False  # only the first counts
+            excerpt.wanted = False  # only the first response counts, so the clip can stop
 
     model, config, realtime = subject.model, subject.config, subject.realtime
     replay(

@@ -1,4 +1,4 @@
-"""What the judge is told for each subtask: the paper's scales, in our words."""
+"""The judge's rubric for each subtask: the paper's scales, in our words."""
 
 from edge_agent.evaluation.judge import Brief, Mark, Rubric
 from edge_agent.evaluation.vispeak.data import Timed
@@ -122,6 +122,7 @@ _RUBRICS = {
 
 
 def brief(code: str, row: Timed, response: str | None) -> Brief:
+    """Return the rubric and the material for judging `response` in the subtask `code`."""
     material: dict[str, object] = {}
     if code == "GU":
         turns = row.conversations[:-1]

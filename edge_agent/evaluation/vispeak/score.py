@@ -56,7 +56,7 @@ def _timed_verdict(case: Case[Timed], said: Prediction | None, official: bool) -
 
 
 def official_letter(text: str) -> str:
-    """The first capital from A to E, even inside a word."""
+    """Return the first capital from A to E, even inside a word, as upstream's scorer does."""
     found = re.search("[A-E]", text.replace("Best answer:Best option:", ""))
     return found[0] if found else ""
 
@@ -74,7 +74,10 @@ def _pointed_verdict(case: Case[Pointed], said: Prediction | None, official: boo
 
 
 def _with_computing(verdicts: Sequence[Verdict], scoring: Scoring) -> int | None:
-    """Slowness can lose a hit. It cannot make one of a reply that was set off too early."""
+    """Count the replies that are still in time with computing time added, or None if unknown.
+
+    The delay can lose a hit, but cannot make a hit of a reply that was triggered too early.
+    """
     hits, known = 0, False
     for verdict in verdicts:
         record = scoring.records.get(verdict.case.key)
@@ -107,7 +110,10 @@ def _time_figures(
 
 
 def _judged(verdicts: list[Verdict], scoring: Scoring) -> _Figures:
-    """Also notes each ruling on its verdict."""
+    """Judge the replies that came in time, and return the text scores.
+
+    Each ruling is also written into its verdict's remark, in `verdicts`.
+    """
     due = [index for index, verdict in enumerate(verdicts) if verdict.right]
     briefs = [rubrics.brief(v.case.code, v.case.row, v.said) for v in verdicts if v.right]
     rulings = scoring.judge.rule(briefs) if scoring.judge and briefs else []
@@ -125,7 +131,10 @@ def _judged(verdicts: list[Verdict], scoring: Scoring) -> _Figures:
 def overall(
     accuracies: Iterable[float | None], texts: Iterable[float | None], reference: float | None
 ) -> float | None:
-    """A subtask with no reply in time adds nothing, and so needs no text score."""
+    """Return Overall: the mean of `reference` and each subtask's time accuracy x text score.
+
+    A subtask with no reply in time scores 0, and so needs no text score.
+    """
     products = (
         None if share is None or (share and text is None) else share * (text or 0)
         for share, text in zip(accuracies, texts, strict=True)
@@ -134,7 +143,7 @@ def overall(
 
 
 def _summary(subtasks: Mapping[str, _Figures], judged: bool) -> _Figures:
-    """Table 6's last columns are absent unless every subtask in them was scored."""
+    """Return Table 6's last columns. Each is None unless every subtask in it was scored."""
 
     def column(key: str, names: Iterable[str] = _TIMED) -> list[Any]:
         return [subtasks.get(name, {}).get(key) for name in names]

@@ -1,4 +1,4 @@
-"""Lays ViSpeak-Bench's figures out as the paper's Table 6 does, with what that leaves out."""
+"""Lays out ViSpeak-Bench's figures as the paper's Table 6 does, and adds what that leaves out."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
