@@ -18,10 +18,9 @@ from PIL import Image, ImageDraw, ImageFont
 from benchmarks.common import Target, judge
 from edge_agent.arrays import Floats, Picture
 from edge_agent.config import Config
-from edge_agent.messages import Event, Frame, ModelOutput, ReplyEnded, Token
+from edge_agent.messages import Event, Frame
 from edge_agent.models.load import Model, load_model
-from edge_agent.models.smolvlm.stream import SmolStream
-from edge_agent.runtime.replay import replay
+from edge_agent.runtime.replay import Said, replay
 from edge_agent.runtime.stats import RunStats
 from edge_agent.sources.clip import Clip
 
@@ -70,55 +69,51 @@ class _Pictures:
         return iter(())
 
 
-class _Asking(SmolStream):
-    """Says back what is typed, so that the benchmark can choose the agent's question."""
-
-    def ask(self, text: str) -> Iterator[ModelOutput]:
-        list(self.react("Ask me a question.", text))
-        self.stop()
-        return iter([Token(text), ReplyEnded()])
-
-
-def _replies(model: Model, source: _Pictures, said: tuple[float, str], task: str) -> str:
+def _reply(model: Model, source: _Pictures, said: Said, task: str) -> Event:
+    """Return the first `reply` event of that task, or an empty one."""
     events: list[Event] = []
     replay(source, model, _CONFIG, events.append, RunStats(), typed=[said])
-    return " ".join(event["text"] for event in events if event.get("task") == task)
+    replies = (event for event in events if event["type"] == "reply" and event["task"] == task)
+    return next(replies, {"text": "", "parts": []})
+
+
+def _words_by(author: str, reply: Event) -> str:
+    return " ".join(part["text"] for part in reply["parts"] if part["by"] == author)
 
 
 def _photographs(folder: Path, kind: str) -> list[Picture]:
     return [next(Clip(str(path)).frames()).picture for path in sorted((folder / kind).iterdir())]
 
 
-def _answer(model: Model, question: str, picture: Picture) -> str:
+def _answer(model: Model, question: str, picture: Picture) -> Event:
+    """Have the kiosk ask `question`, and return its reply to the gesture in `picture`."""
     source = _Pictures((len(question) / 15 + 0.5, np.zeros_like(picture)), (1, picture))
-    return _replies(model, source, (0, question), "gesture")
-
-
-def _own_words(reply: str) -> str:
-    """What the model wrote, without the opening that reads the answer back."""
-    return reply.partition("So you")[2]
+    return _reply(model, source, (0, "Ask me a question.", question), "gesture")
 
 
 def _thumbs(model: Model, folder: Path) -> tuple[int, int]:
+    """Count the pairs that are recognised, and those whose model's words differ as they should."""
     ups, downs = _photographs(folder, "thumb_up"), _photographs(folder, "thumb_down")
-    whole = own = 0
+    recognised = opposite = 0
     for index, question in enumerate(_QUESTIONS):
-        yes, no = (_answer(model, question, each[index % len(each)]) for each in (ups, downs))
-        whole += yes.startswith("Yes") and no.startswith("No")
-        own += bool(
-            yes and not _NEGATION.search(_own_words(yes)) and _NEGATION.search(_own_words(no))
-        )
-        print(f"{question}\n  up:   {yes}\n  down: {no}", flush=True)
-    return whole, own
+        up, down = (_answer(model, question, each[index % len(each)]) for each in (ups, downs))
+        yes, no = _words_by("script", up), _words_by("script", down)
+        recognised += yes.startswith("Yes") and no.startswith("No")
+        yes, no = _words_by("model", up), _words_by("model", down)
+        opposite += bool(yes and not _NEGATION.search(yes) and _NEGATION.search(no))
+        print(f"{question}\n  up:   {up['text']}\n  down: {down['text']}", flush=True)
+    return recognised, opposite
 
 
-def _counts(model: Model, folder: Path) -> int:
-    right = 0
-    for kind, word in _NUMBERS.items():
+def _counts(model: Model, folder: Path) -> tuple[int, int]:
+    """Count the numbers that are recognised, and those that the model's own words repeat."""
+    recognised = repeated = 0
+    for number, (kind, word) in enumerate(_NUMBERS.items(), 1):
         reply = _answer(model, "How many tickets do you need?", _photographs(folder, kind)[-1])
-        right += reply.lower().startswith(word)
-        print(f"{kind}: {reply}", flush=True)
-    return right
+        recognised += _words_by("script", reply).lower().startswith(word)
+        repeated += bool(re.search(rf"\b({word}|{number})\b", _words_by("model", reply), re.I))
+        print(f"{kind}: {reply['text']}", flush=True)
+    return recognised, repeated
 
 
 def _composed(hand: Picture, objects: Sequence[str], turn: float, tint: int) -> Picture:
@@ -143,7 +138,8 @@ def _pointing(model: Model, folder: Path) -> float:
         other = glyphs[(index // 2 + 3 + side) % 10]
         pair = (other, target) if side else (target, other)
         picture = _composed(hand, pair, (90, -90)[side] + (index % 5 - 2) * 4, 2 * index - 20)
-        reply = _replies(model, _Pictures((1, picture)), (0.8, "What is this?"), "reference")
+        event = _reply(model, _Pictures((1, picture)), (0.8, "What is this?"), "reference")
+        reply = _words_by("model", event)
         names = [
             bool(re.search(rf"\b({_OBJECTS[glyph]})s?\b", reply, re.I)) for glyph in (target, other)
         ]
@@ -161,14 +157,19 @@ def main() -> int:
     folder = parser.parse_args().stills
     model = load_model(_CONFIG.model)
     pointed = _pointing(model, folder)
-    model.stream.__class__ = _Asking
-    whole, own = _thumbs(model, folder)
+    thumbs, opposite = _thumbs(model, folder)
+    counts, repeated = _counts(model, folder)
     return judge(
         [
-            Target("share of pointed objects named", pointed, at_least=0.8),
-            Target("questions with opposite replies, of 10", whole, at_least=8),
-            Target("the same in the model's own words, of 10", own, at_least=8),
-            Target("counts taken as their number, of 5", _counts(model, folder), at_least=5),
+            Target("share of pointed objects that the model names", pointed, at_least=0.8),
+            Target("pairs of thumbs that the gate recognises, of 10", thumbs, at_least=8),
+            Target("pairs with a negation in the model's words for down alone", opposite, 8),
+            Target(
+                "counts that the gate recognises, of 5",
+                counts,
+                at_least=5,
+                beside=f"the model's own words repeat {repeated}",
+            ),
         ]
     )
 

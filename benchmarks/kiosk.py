@@ -1,13 +1,15 @@
-"""How quickly the live kiosk stops, greets and answers, in real time with the default model.
+"""The delays that a visitor feels, in real time with the default model, hearing and voice.
 
-python -m benchmarks.kiosk [--visits N]
+python -m benchmarks.kiosk [--footage FOLDER] [--only stops waves questions]
 """
 
 import argparse
+import json
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -16,67 +18,36 @@ from unittest.mock import patch
 import numpy as np
 
 from benchmarks.common import Target, judge, spread, write_clip
-from benchmarks.sound_card import Device, SoundDevice
-from benchmarks.visits import write_visit
-from edge_agent.config import Config, usable_cores
+from benchmarks.footage import LEAD_IN_S, SHARED, Footage, with_lead_in
+from benchmarks.live_kiosk import LiveKiosk
+from benchmarks.site_questions import MUSEUM
+from benchmarks.visits import CAMERA_QUESTIONS, write_talk
+from edge_agent.agent.echo_filter import RecentSpeech
+from edge_agent.agent.playback import SpokenSegment
 from edge_agent.gate.gate import Gate
 from edge_agent.messages import Event
-from edge_agent.runtime.clocks import WallClock
-from edge_agent.service.kiosk import ProcessState
-from edge_agent.service.page import Page
-from edge_agent.service.serve import Service
-from edge_agent.service.signals import Signals
 from edge_agent.sources import figure, sample
 
-_VISIT_S, _FPS = 9, 15
+_VISITS, _VISIT_S, _FPS = 20, 9, 15
 _RAISED = ((0.3, 2.3, "wave"), (4.6, 6.0, "palm"))
 _HOURS = (
     "The museum is open from nine in the morning to five in the afternoon on every day of the "
     "week except Monday and stays open until nine on Fridays."
 )
-_QUESTIONS = ("What colour is my shirt?", "What is behind me?", "When does the museum open?")
-
-
-class Session:
-    """`run`, with a sound card in software."""
-
-    def __init__(self, clip: Path, keys: Mapping[str, Any]) -> None:
-        config = Config.model_validate({**keys, "page": {"port": 0}})
-        self._config = config.changed("camera", source=str(clip)).with_model(
-            threads=usable_cores(spare=1)
-        )
-        self.speaker, self.clock = Device("Speaker", outputs=2), WallClock()
-        self.system = SoundDevice(self.speaker)
-        self.page: Page | None = None
-
-    def run(self, seconds: float, sink: Callable[[Event], None]) -> None:
-        sys.modules["sounddevice"] = self.system  # type: ignore[assignment]
-        around = ProcessState(self.clock, [("events", sink)])
-        Service(lambda: self._config, around, Signals(), self._opened).run(seconds)
-
-    def _opened(self, page: Page, _: Config) -> None:
-        self.page = page
-
-    def say(self, text: str) -> None:
-        if self.page is not None and self.page.say is not None:
-            self.page.say(text)
-
-    def audible(self) -> np.ndarray[Any, Any]:
-        """When each sample that is not silence left the loudspeaker, on the events' clock."""
-        times = [t + np.flatnonzero(block) / rate for t, rate, block in self.speaker.played]
-        return np.asarray(np.concatenate(times) - self.clock.start)
+_ROUNDS = 3  # of the questions
+_GREETING_S = 5  # after a wave's clip has ended
 
 
 @contextmanager
 def _recognitions() -> Iterator[list[tuple[str, float, float]]]:
-    """Each gesture, with its frame's time and the moment at which the gate had made it out."""
+    """Record each gesture, its frame's time, and when the gate had recognised it."""
     found: list[tuple[str, float, float]] = []
     look = Gate.look
 
     def timed(gate: Gate, frame: Any, attention: Any) -> Any:
-        sighting = look(gate, frame, attention)
-        found.extend((g.kind, frame.t, time.monotonic()) for g in getattr(sighting, "gestures", ()))
-        return sighting
+        result = look(gate, frame, attention)
+        found.extend((g.kind, frame.t, time.monotonic()) for g in getattr(result, "gestures", ()))
+        return result
 
     with patch.object(Gate, "look", timed):
         yield found
@@ -89,18 +60,18 @@ def _gestures(folder: Path, visits: int) -> list[Target]:
     # The model is never idle: it is offered ten frames a second, awake or asleep.
     busy = {"agent": {"frame_rate_hz": 10, "empty_s": 1}, "model": {"skip_unchanged": False}}
     clip = write_clip(folder / "gestures.mp4", pictures, _FPS)
-    session = Session(clip, {**busy, "site": {"facts": [_HOURS]}})
+    kiosk = LiveKiosk(clip, {**busy, "site": {"facts": [_HOURS]}})
 
     def ask_for_a_long_answer(event: Event) -> None:
         if event["type"] == "sound" and event["task"] == "wake":
             time.sleep(1)
-            session.say(_QUESTIONS[-1])
+            kiosk.say("When does the museum open?")
 
     with _recognitions() as found:
-        session.run(visits * _VISIT_S, ask_for_a_long_answer)
-    audible, ms = session.audible(), dict[str, list[tuple[float, float]]](wave=[], stop_palm=[])
+        kiosk.run(visits * _VISIT_S, ask_for_a_long_answer)
+    audible, ms = kiosk.audible(), dict[str, list[tuple[float, float]]](wave=[], stop_palm=[])
     for kind, t, at in found:
-        at -= session.clock.start
+        at -= kiosk.clock.start
         near = audible[(audible > at - (kind != "wave") * 0.5) & (audible < at + 2)]
         if kind in ms and len(near):
             edge = near[0] if kind == "wave" else near[-1]
@@ -120,37 +91,91 @@ def _gestures(folder: Path, visits: int) -> list[Target]:
     ]
 
 
-def _questions(folder: Path) -> None:
-    asked = [(6.0 + 13 * index, text) for index, text in enumerate(_QUESTIONS)]
-    clip = write_visit(folder / "questions.mp4", 45, [(0, 1.5, "palm")], asked)
-    session = Session(clip, {"site": {"facts": [_HOURS]}, "agent": {"empty_s": 60}})
-    events: list[Event] = []
-    session.run(3 * 45, events.append)
-    audible, rows = session.audible(), dict[tuple[str, str], list[float]]()
-    for heard in (event for event in events if event["type"] == "heard"):
-        reply = next(e for e in events if e["type"] == "reply" and e["t"] == heard["t"])
-        first = audible[audible > heard["t"] + 0.1 * (reply["by"] == "model")][0]
+def _percentiles(seconds: Sequence[float]) -> str:
+    median, high = np.percentile(seconds, [50, 95])
+    return f"median {median:.2f} s, 95th percentile {high:.2f} s, of {len(seconds)}"
+
+
+@contextmanager
+def _clauses() -> Iterator[list[SpokenSegment]]:
+    """Record each clause that is queued for the loudspeaker."""
+    queued, add = list[SpokenSegment](), RecentSpeech.add
+
+    def recorded(recent: RecentSpeech, segment: SpokenSegment) -> None:
+        queued.append(segment)
+        add(recent, segment)
+
+    with patch.object(RecentSpeech, "add", recorded):
+        yield queued
+
+
+def _waves(folder: Path, footage: Footage) -> None:
+    rows = json.loads((footage.labelled / "labels.json").read_text())
+    labels = {footage.labelled / row["file"]: row for row in rows}
+    delays = defaultdict(list)
+    for clip in footage.waves:
+        kiosk, events = LiveKiosk(with_lead_in(clip, folder, _GREETING_S + 1), {}), list[Event]()
+        with _clauses() as queued:
+            kiosk.run(LEAD_IN_S + labels[clip]["duration"] + _GREETING_S, events.append)
+        began = LEAD_IN_S + labels[clip]["events"][0]["start"]
+        if greeting := next((e for e in events if e.get("task") == "wake" and "by" in e), None):
+            delays["its recognition"].append(greeting["t"] - began)
+            delays["the first sound, a prepared opening"].append(kiosk.audible()[0] - began)
+            if greeting["by"] == "model" and len(queued) > 1:
+                delays["the model's first token"].append(
+                    greeting["t"] + greeting["latency_ms"] / 1000 - began
+                )
+                delays["the sound of the model's first word"].append(queued[1].start - began)
+    print(f"From the start of {len(footage.waves)} real waves to")
+    for stage, seconds in delays.items():
+        print(f"  {stage:<40}{_percentiles(seconds)}", flush=True)
+
+
+def _questions(folder: Path, visitor: Path, texts: Sequence[str], period_s: float) -> None:
+    clip = write_talk(folder / "questions.mp4", visitor, texts, period_s)
+    kiosk, events = LiveKiosk(clip, {"site": {"facts": MUSEUM.facts}}), list[Event]()
+    kiosk.run(_ROUNDS * len(texts) * period_s + period_s / 2, events.append)
+    audible, rows, silent = kiosk.audible(), defaultdict(list), 0
+    for index, heard in ((i, e) for i, e in enumerate(events) if e["type"] == "heard"):
+        reply = next((e for e in events if e["type"] == "reply" and e["t"] == heard["t"]), None)
+        sound = next(
+            (e for e in events[index:] if e["type"] in ("sound", "heard") and e is not heard), {}
+        )
+        if reply is None or sound.get("type") != "sound":
+            silent += 1
+            continue
+        first, token_s = audible[audible >= sound["t"]][0], reply["latency_ms"] / 1000
         stages = {
-            "end of turn": (heard["t"] - heard["ended"]) * 1000,
-            "  recognition, within that": heard["ms"]["recognition"],
-            "first token": reply["latency_ms"],
-            "first clause, voice and card": (first - heard["t"]) * 1000 - reply["latency_ms"],
-            "in all": (first - heard["ended"]) * 1000,
+            "to the first sound": first - heard["ended"],
+            "  end of turn": heard["t"] - heard["ended"],
+            "    recognition, within that": heard["ms"]["recognition"] / 1000,
+            "  first token": token_s,
+            "  first clause, voice and card": first - heard["t"] - token_s,
         }
         for stage, value in stages.items():
-            rows.setdefault((reply["by"], stage), []).append(value)
-    print("From the end of a spoken question to the first sound")
-    for (by, stage), values in rows.items():
-        print(f"  by {by:<7}{stage:<30}{spread(values)}, {len(values)} questions")
+            rows[reply["responder"], stage].append(value)
+    print(f"From the end of {_ROUNDS * len(texts)} spoken questions ({silent} turns got no sound)")
+    for (responder, stage), seconds in rows.items():
+        print(f"  {responder:<8}{stage:<32}{_percentiles(seconds)}", flush=True)
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--visits", type=int, default=20)
-    with tempfile.TemporaryDirectory() as folder:
-        targets = _gestures(Path(folder), parser.parse_args().visits)
-        status = judge(targets)
-        _questions(Path(folder))
+    rows = ("stops", "waves", "questions")
+    parser.add_argument("--footage", type=Path, default=SHARED)
+    parser.add_argument("--only", nargs="+", choices=rows, default=rows)
+    options, status = parser.parse_args(), 0
+    footage = Footage(options.footage.resolve())
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        if "stops" in options.only:
+            status = judge(_gestures(folder, _VISITS))
+        if "waves" in options.only:
+            _waves(folder, footage)
+        if "questions" in options.only:
+            covered = [text for text, fact in MUSEUM.questions.items() if fact >= 0]
+            _questions(folder, footage.talker, CAMERA_QUESTIONS, 9)
+            _questions(folder, footage.talker, covered[: len(CAMERA_QUESTIONS)], 6)
     return status
 
 

@@ -1,6 +1,8 @@
 """Whether the kiosk stays the same size, and loses no stop, through many visitors and faults.
 
 python -m benchmarks.soak unpaced [--hours 24] [--visitors 200] [CLIP…]   # the tiny checkpoint
+python -m benchmarks.soak unpaced --hours 0                # the same visitors, back to back
+python -m benchmarks.soak unpaced --hours 0 --one-visit    # one visitor who never leaves
 python -m benchmarks.soak realtime [--minutes 30]                         # the default model
 
 Each CLIP is footage of passers-by, which is played between visitors.
@@ -26,7 +28,7 @@ from urllib.request import ProxyHandler, build_opener
 import numpy as np
 
 from benchmarks.common import Target, judge, write_clip
-from benchmarks.kiosk import Session
+from benchmarks.live_kiosk import LiveKiosk
 from benchmarks.visits import RATE, spoken, track
 from edge_agent.arrays import Picture
 from edge_agent.config import Config
@@ -50,13 +52,15 @@ _EMPTY = np.full((figure.HEIGHT, figure.WIDTH, 3), 170, np.uint8)
 _WARM_UP = 0.25  # of the run
 
 
-class Watch:
+class Monitor:
     """Counts events, and takes the process's size each time the scene has been empty a while."""
 
     def __init__(self) -> None:
         self.counts: Counter[str] = Counter()
         self._sizes: list[tuple[int, int, int]] = []
         self._state, self._owed = "", False
+        self._visit: str | None = None
+        self.awake_s = 0.0
 
     def __call__(self, event: Event) -> None:
         kind = event["type"]
@@ -64,6 +68,8 @@ class Watch:
         self.counts["stops not obeyed"] += self._owed and kind not in ("reply", "interrupted")
         self._owed &= kind == "reply"
         if kind == "state":
+            self.counts["visits"] += event.get("visit") not in (None, self._visit)
+            self._visit = event.get("visit")
             self._state = event["state"]
         elif event.get("kind") == "stop_palm" and self._state == "speaking":
             self._owed = True
@@ -103,12 +109,12 @@ def _browse(page: Page) -> None:
     for path in paths:
         with suppress(OSError), build_opener(ProxyHandler({})).open(page.url + path) as response:
             response.read()
-    with socket.create_connection(("127.0.0.1", page.server_address[1])) as deaf:
+    with socket.create_connection(("127.0.0.1", page.server.address[1])) as deaf:
         deaf.sendall(b"GET /events HTTP/1.1\r\nHost: localhost\r\n\r\n")
 
 
-def _visitor(folder: Path) -> list[Picture]:
-    raised = ((0.3, 2.3, "wave"), (3.6, 5.0, "palm"))
+def _visitor(folder: Path, *, waves: bool) -> list[Picture]:
+    raised = ((0.3, 2.3, "wave"),) * waves + ((3.6, 5.0, "palm"),)
     pictures = [sample.draw(n / _FPS, raised).copy() for n in range(55)]
     # The tiny checkpoint takes red for a stop, and would not need the palm.
     for picture in pictures:
@@ -133,23 +139,28 @@ def _no_memory(_: object) -> None:
     raise MemoryError
 
 
-def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> int:
-    """The live agent's own threads, with a clock that moves on as soon as they are done."""
+def unpaced(
+    folder: Path, hours: float, visitors: int, clips: Sequence[str], *, one_visit: bool
+) -> int:
+    """Run the live agent's own threads, with a clock that moves on as soon as they are done."""
     log = folder / "log/events.jsonl"
     keys = {
         "model": {"threads": 1},
         "page": {"port": 0},
-        "service": {"event_log": str(log), "event_log_mb": 0.2},
+        "service": {"state_dir": str(folder), "event_log": str(log), "event_log_mb": 0.2},
         "staff": {"command": "sleep 60", "events": ["interrupted"], "timeout_s": 0.1},
     }
-    config, clock, status, watch = Config.model_validate(keys), VideoClock(), Status(), Watch()
+    config, clock, status, monitor = Config.model_validate(keys), VideoClock(), Status(), Monitor()
     model = open_model(export(str(_TINY), folder / "bundle", "q4_k_m"), config.model)
     assert model.parts is not None
-    footage, hum = _visitor(folder), track(1 / _FPS, [])
+    footage, hum = _visitor(folder, waves=not one_visit), track(1 / _FPS, [])
     clock.advance(0)
     with ExitStack() as stack:
+        stack.enter_context(closing(status.outbox)).configure(config)
         page = stack.enter_context(closing(Page(config.page, status)))
-        dispatcher = EventDispatcher(config, "soak", clock.now, status, page, [("watch", watch)])
+        dispatcher = EventDispatcher(
+            config, "soak", clock.now, status, page, [("monitor", monitor)]
+        )
         stack.callback(dispatcher.close)
         gate = stack.enter_context(closing(Gate(config.gate, status.stats.stages)))
         parts = (model, Components(), config, dispatcher.events, clock, status.stats)
@@ -161,6 +172,7 @@ def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> 
             live.step()
             while not live.quiet or live.agent.due <= clock.now():
                 live.step(until=clock.now() + 0.001)
+            monitor.awake_s += live.agent.awake / fps
             status.seen = live.seen
 
         for visitor in range(visitors):
@@ -182,8 +194,10 @@ def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> 
             if fault == 3:
                 log.parent.unlink()
                 (folder / "away").rename(log.parent)
-            elif fault == 5:  # the camera is away
+            elif fault == 5 and not one_visit:  # the camera is away
                 clock.advance(clock.now() + 30)
+            if not (hours or one_visit):
+                live.agent.end_visit()
             passing = Clip(clips[visitor // 8 % len(clips)]) if clips and fault == 6 else None
             while clock.now() < (visitor + 1) * hours * 3600 / visitors:
                 show(_EMPTY, _EMPTY_FPS)
@@ -191,8 +205,9 @@ def unpaced(folder: Path, hours: float, visitors: int, clips: Sequence[str]) -> 
                     for frame, _ in zip(passing.frames(), range(40), strict=False):
                         show(frame.picture, _FPS)
                     passing = None
-            watch.measure()
-    return watch.verdict(visitors)
+            monitor.measure()
+    print(f"Awake for {monitor.awake_s / 60:.1f} of {clock.now() / 60:.1f} minutes")
+    return monitor.verdict(visitors)
 
 
 def _voice_processes() -> Iterator[int]:
@@ -211,30 +226,30 @@ def realtime(folder: Path, minutes: float) -> int:
     )
     sound = track(period, zip((10, 19), asked, strict=True))
     clip = write_clip(folder / "visit.mp4", pictures, fps, sound, rate=RATE)
-    session = Session(clip, {"service": {"event_log": str(folder / "events.jsonl")}})
-    session.speaker.played = type(session.speaker.played)(maxlen=1)
-    watch, visitors = Watch(), int(minutes * 60 / period)
+    kiosk = LiveKiosk(clip, {"service": {"event_log": str(folder / "events.jsonl")}})
+    kiosk.speaker.played = type(kiosk.speaker.played)(maxlen=1)
+    monitor, visitors = Monitor(), int(minutes * 60 / period)
 
     def between_visitors() -> None:
         for visitor in range(visitors):
             for moment in (50, period - 2):
-                while session.page is None or session.clock.now() < visitor * period + moment:
+                while kiosk.page is None or kiosk.clock.now() < visitor * period + moment:
                     time.sleep(0.5)
                 if moment > 50:
-                    watch.measure()
+                    monitor.measure()
                 elif visitor % 4 == 1:
                     for child in _voice_processes():
                         os.kill(child, signal.SIGKILL)
                 elif visitor % 4 == 2:
-                    session.system.plugged.clear()
+                    kiosk.system.plugged.clear()
                     time.sleep(5)
-                    session.system.plugged.append(session.speaker)
+                    kiosk.system.plugged.append(kiosk.speaker)
                 else:
-                    _browse(session.page)
+                    _browse(kiosk.page)
 
     threading.Thread(target=between_visitors, daemon=True).start()
-    session.run(visitors * period, watch)
-    return watch.verdict(visitors)
+    kiosk.run(visitors * period, monitor)
+    return monitor.verdict(visitors)
 
 
 def main() -> int:
@@ -243,12 +258,19 @@ def main() -> int:
     parser.add_argument("clips", nargs="*", metavar="CLIP")
     parser.add_argument("--hours", type=float, default=24)
     parser.add_argument("--visitors", type=int, default=200)
+    parser.add_argument("--one-visit", action="store_true")
     parser.add_argument("--minutes", type=float, default=30)
     options = parser.parse_intermixed_args()
     with tempfile.TemporaryDirectory() as folder:
         if options.kind == "realtime":
             return realtime(Path(folder), options.minutes)
-        return unpaced(Path(folder), options.hours, options.visitors, options.clips)
+        return unpaced(
+            Path(folder),
+            options.hours,
+            options.visitors,
+            options.clips,
+            one_visit=options.one_visit,
+        )
 
 
 if __name__ == "__main__":

@@ -10,23 +10,22 @@ from pathlib import Path
 
 from benchmarks import frames, long_stream, release, same_results, whole_agent
 from benchmarks.common import Target, judge, middle_picture, run_program
-from benchmarks.footage import Footage
+from benchmarks.footage import SHARED, Footage
 from edge_agent.config import DEFAULT_MODEL
 from edge_agent.models.load import find_bundle
 from edge_agent.models.quantise import release_memory
 
 _ROWS = (
-    *("memory", "passers-by", "wave", "results", "streams"),
+    *("memory", "passers-by", "wave", "question", "results", "streams"),
     *("peers", "watches", "overhead", "gpu", "long"),
 )
-_SHARED = Path(__file__).parent.parent.parent / "shared"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     add = parser.add_argument
     add("clips", nargs="*", help="for the rows on single frames; the middle one of each is used")
-    add("--footage", type=Path, default=_SHARED, help="docs/performance.md gives its layout")
+    add("--footage", type=Path, default=SHARED, help="docs/performance.md gives its layout")
     add("--streams", type=int, default=20, metavar="N", help="how many clips `streams` plays")
     add("--checkpoint", default=DEFAULT_MODEL, help="a hub name")
     add("--labelled", type=Path, metavar="DATA_DIR", help="other clips for `results`")
@@ -66,6 +65,7 @@ def main() -> int:
         "memory": memory,
         "passers-by": lambda: whole_agent.passers_by(bundle, footage, old),
         "wave": lambda: whole_agent.wave_to_words(bundle, footage, old),
+        "question": lambda: whole_agent.question_to_token(bundle, footage, old),
         "results": lambda: same_results.against_release(bundle, labelled, old),
         "streams": streams,
         "peers": peers,

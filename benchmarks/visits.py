@@ -1,7 +1,8 @@
-"""Footage of a visit: the drawn visitor, with questions in a voice that is not the agent's."""
+"""Footage of a visit, with questions in a voice that is not the agent's."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import closing
+from itertools import cycle, islice
 from pathlib import Path
 
 import numpy as np
@@ -10,11 +11,24 @@ from benchmarks.common import write_clip
 from edge_agent.arrays import Floats
 from edge_agent.config.kiosk import VoiceConfig
 from edge_agent.sources import sample
+from edge_agent.sources.clip import Clip
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
 
 VISITOR_VOICE = VoiceConfig(name="en_US-john-medium", volume=0.5)
 RATE = 16_000
+CAMERA_QUESTIONS = (
+    "What colour is my shirt?",
+    "What is behind me?",
+    "What am I doing?",
+    "How many people can you see?",
+    "Am I wearing glasses?",
+    "What kind of room am I in?",
+    "What colour is my hair?",
+    "Am I holding anything in my hand?",
+    "What am I wearing?",
+    "What do you see?",
+)
 
 
 def spoken(texts: Iterable[str]) -> list[Floats]:
@@ -44,3 +58,13 @@ def write_visit(
         times, texts = zip(*questions, strict=True)
         sound = track(length_s, zip(times, spoken(texts), strict=True))
     return write_clip(path, pictures, fps, sound)
+
+
+def write_talk(path: Path, person: Path, questions: Sequence[str], period_s: float) -> Path:
+    """Play a clip of a `person` back and forth, with a question, or none for "", in each period."""
+    frames = list(Clip(str(person)).frames())
+    fps, length_s = round((len(frames) - 1) / frames[-1].t), len(questions) * period_s
+    asked = {(n + 0.3) * period_s: text for n, text in enumerate(questions) if text}
+    sound = track(length_s, zip(asked, spoken(asked.values()), strict=True))
+    pictures = cycle(frame.picture for frame in frames + frames[-2:0:-1])
+    return write_clip(path, islice(pictures, round(length_s * fps)), fps, sound)

@@ -1,21 +1,20 @@
-"""The whole agent against the first release: among passers-by, and from a wave to its own words."""
+"""The whole agent against the first release: among passers-by, at a wave, and at a question."""
 
 import json
 import tempfile
 from collections.abc import Sequence
-from itertools import chain
 from pathlib import Path
-from statistics import fmean
+from statistics import fmean, median
 from typing import Any
 
 from benchmarks.common import Target, run_program, write_clip
-from benchmarks.footage import Footage
+from benchmarks.footage import Footage, with_lead_in
 from benchmarks.release import COMMIT
+from benchmarks.visits import CAMERA_QUESTIONS, write_talk
 from edge_agent.models.bundle import Bundle
 from edge_agent.sources.clip import Clip
-from edge_agent.timing import Ticker
 
-_FPS, _LEAD_IN_S = 15, 4
+_FPS, _QUESTION_S = 15, 10
 
 
 def _replay(
@@ -50,20 +49,11 @@ def passers_by(bundle: Bundle, footage: Footage, release: Path) -> list[Target]:
     return [Target(name, round(seconds[0] / seconds[1], 2), at_least=5, beside="\n".join(lines))]
 
 
-def _with_lead_in(clip: Path, folder: Path) -> Path:
-    """Its first frame is held for a while, as a kiosk has been on before anybody waves."""
-    ticker, frames = Ticker(_FPS), list(Clip(str(clip)).frames())
-    rate = min(_FPS, round((len(frames) - 1) / frames[-1].t))
-    pictures = (frame.picture for frame in frames if ticker.due(frame.t))
-    held = [frames[0].picture] * (_LEAD_IN_S * rate)
-    return write_clip(folder / clip.name, chain(held, pictures), rate)
-
-
 def wave_to_words(bundle: Bundle, footage: Footage, release: Path) -> list[Target]:
     """From the frame in which the wave is recognised, since both sides have the same gate."""
     delays = []
     with tempfile.TemporaryDirectory() as folder:
-        clips = [_with_lead_in(clip, Path(folder)) for clip in footage.waves]
+        clips = [with_lead_in(clip, Path(folder)) for clip in footage.waves]
         for tree in (release, None):
             events = _replay(bundle, tree, *clips, "--realtime")[1]
             greetings = (e for e in events if e.get("task") == "wake" and e.get("by") == "model")
@@ -79,3 +69,25 @@ def wave_to_words(bundle: Bundle, footage: Footage, release: Path) -> list[Targe
     ]
     lines += [f"  {clip}: {new[clip]:.2f} against {old[clip]:.2f}" for clip in both]
     return [Target(name, round(before / after, 2), at_least=3, beside="\n".join(lines))]
+
+
+def question_to_token(bundle: Bundle, footage: Footage, release: Path) -> list[Target]:
+    """From a typed text, or a spoken turn's last word, to the first token, in real time."""
+    texts, lines, sums = CAMERA_QUESTIONS[:8], [], []
+    typed = [f"--say={(n + 0.4) * _QUESTION_S}:{text}" for n, text in enumerate(texts[::2])]
+    with tempfile.TemporaryDirectory() as folder:
+        spoken = ["" if n < len(typed) else texts[1::2][n - len(typed)] for n in range(len(texts))]
+        clip = write_talk(Path(folder) / "talk.mp4", footage.talker, spoken, _QUESTION_S)
+        for name, tree in ((COMMIT, release), ("this tree", None)):
+            events = _replay(bundle, tree, clip, *typed, "--realtime")[1]
+            heard = {event["t"]: event for event in events if event["type"] == "heard"}
+            delays: dict[str, list[float]] = {"typed": [], "spoken": []}
+            for reply in (e for e in events if e["type"] == "reply" and e["task"] == "answer"):
+                ended = heard[reply["t"]].get("ended")
+                seconds = reply["latency_ms"] / 1000 + (reply["t"] - ended if ended else 0)
+                delays["spoken" if ended else "typed"].append(seconds)
+            sums.append(fmean(median(each) for each in delays.values() if each))
+            each = (f"{way} {sorted(round(s, 2) for s in found)}" for way, found in delays.items())
+            lines.append(f"{name}: {'; '.join(each)}")
+    name = f"from a question to the first token, times sooner than {COMMIT}"
+    return [Target(name, round(sums[0] / sums[1], 2), at_least=1, beside="\n".join(lines))]

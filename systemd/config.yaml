@@ -23,4 +23,5 @@ site:
 
 staff:
   # command: [/usr/local/bin/call-staff]
+  # webhook: https://desk.example.org/alerts  # then run install.sh apply, which opens the network
   events: [anomaly]

@@ -62,12 +62,14 @@ class _StatusCollector(Collector):
         stages = status.stats.stages.summary(last=1000)
         for name in ("median", "p95"):
             seconds = {stage: round(row[f"{name}_ms"] / 1000, 6) for stage, row in stages.items()}
-            about = "Over a stage's last 1,000 readings."
+            about = f"The {name} of each stage's last 1,000 times."
             yield _metric(f"stage_{name}_seconds", about, seconds, "stage")
-        yield _metric("model_pace_ratio", "Of its configured rate; lower when hot.", status.pace)
+        yield _metric("model_pace_ratio", "The model's share of its set frame rate.", status.pace)
         if status.celsius is not None:
             yield _metric("temperature_celsius", "The board's hottest sensor.", status.celsius)
-        yield _metric("resident_memory_bytes", "Of the main process.", resident_bytes())
+        yield _metric(
+            "resident_memory_bytes", "The main process's resident memory.", resident_bytes()
+        )
         yield _metric("threads", "Python threads.", threading.active_count())
         yield _metric("open_files", "File descriptors.", len(os.listdir("/proc/self/fd")))
 

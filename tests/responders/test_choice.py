@@ -15,7 +15,8 @@ SITE = Config.model_validate({"site": {"facts": list(MUSEUM.facts)}})
 # With a finger out, at a site that has facts.
 TURNS = {
     "emergency": """Help! | Help me, please. | Somebody help us | Oh God, I can't get up | I'm hurt.
-        | Please call an ambulance! | I've fallen and it hurts | I need help. | I can\u2019t breathe""",
+        | Please call an ambulance! | I've fallen and it hurts | I need help.
+        | I can\u2019t breathe""",
     "greeting": "Goodbye. | OK, thanks, bye bye! | See you later",
     "pointing": """What is this? | What's that over there? | What colour is it? | What does it say?
         | Can you read this for me? | Who painted those? | What am I pointing at? | What's there?

@@ -16,7 +16,7 @@ _PUBLISHED = {
     "People (NVIDIA)": ("4.20", "", "90", "1400"),
     "MiniCPM-o 4.5 (NVIDIA)": ("3.40", "", "73", "720"),
     "VITA-1.5 (NVIDIA)": ("1.76", "", "58", "400"),
-    "Gemini 3.1 Flash LiveRuntime (OpenVideoFDB)": ("3.00", "57", "", "1192"),
+    "Gemini 3.1 Flash Live (OpenVideoFDB)": ("3.00", "57", "", "1192"),
     "gpt-realtime (OpenVideoFDB)": ("3.00", "56", "", "1412"),
 }
 

@@ -5,6 +5,7 @@ from edge_agent.config import ModelConfig
 from edge_agent.errors import InputError
 from edge_agent.export import patterns
 from edge_agent.messages import Token
+from edge_agent.models.load import open_model
 from edge_agent.models.parts import Parts
 from edge_agent.models.smolvlm.stream import SmolStream
 from tests.support import finish, noise
