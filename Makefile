@@ -10,7 +10,7 @@ demo: setup
 
 test: setup
 	@bash scripts/test-tools.sh
-	"$(VENV)/bin/pytest"
+	"$(VENV)/bin/pytest" --numprocesses 2 --dist loadfile
 
 # On a machine with a GPU and TensorRT. It fails, and skips nothing, where they are not usable.
 test-device: setup

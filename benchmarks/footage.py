@@ -44,7 +44,9 @@ class Footage:
         """Somebody who talks to a fixed camera, with their hands out of view."""
         folder = self.root / "footage/gestures"
         rows = json.loads((folder / "labels.json").read_text())
-        return next(folder / row["file"] for row in rows if "mostly out of view" in row["note"])
+        return next(
+            folder / str(row["file"]) for row in rows if "mostly out of view" in row["note"]
+        )
 
     def streams(self, most: int, *, hand_held: bool = False) -> list[Path]:
         """Clips of five seconds or more, picked evenly from all of them in the order of names."""

@@ -63,7 +63,7 @@ def main(footage: Path, work: Path, seed: int) -> int:
                 trials[needle.file] = trial(indexer, index, video, needle)
                 write_text(log, json.dumps(trials, indent=1))
             print(needle.question, trials[needle.file])
-        building_s = index.facts.building_s
+        building_s = index.metadata.building_s
     rows = list(trials.values())
     means = {key: mean(row[key] for row in rows) for key in rows[0] if key != "answer"}
     print(f"\nBuilt in {building_s:.0f} s. Means: {means}")

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from edge_agent.cli.options import add_config, config_from
-from edge_agent.cli.terminal import complain, plain
+from edge_agent.cli.terminal import plain, print_error
 from edge_agent.config import LONGEST_TEXT
 from edge_agent.errors import InputError
 
@@ -44,7 +44,7 @@ def run(options: argparse.Namespace) -> int:
         found, evidence = indexer.sift(candidates, question)
         answer = "".join(indexer.words(evidence, question)).strip()
         answered = time.perf_counter()
-        facts = index.facts
+        metadata = index.metadata
     if options.json:
         report = {
             "format": 1,
@@ -52,10 +52,10 @@ def run(options: argparse.Namespace) -> int:
             "cited": [{"t": m.t, "spans": m.spans, "caption": m.text} for m in found],
             "index": str(index.path),
             "reused": index.reused,
-            "key_frames": facts.key_frames,
+            "key_frames": metadata.key_frames,
             "seconds": {
-                "video": facts.video_s,
-                "building": round(facts.building_s, 2),
+                "video": metadata.video_s,
+                "building": round(metadata.building_s, 2),
                 "retrieval": round(recalled - began, 4),
                 "answering": round(answered - recalled, 2),
             },
@@ -70,6 +70,6 @@ def run(options: argparse.Namespace) -> int:
             print(f"  {clock_time(moment.t)}  {plain(moment.text)}")
             if others:
                 print(f"           Much the same at {again}.")
-    if facts.fault:
-        complain(InputError(facts.fault))
-    return InputError.exit_status if facts.fault else 0
+    if metadata.fault:
+        print_error(InputError(metadata.fault))
+    return InputError.exit_status if metadata.fault else 0

@@ -10,7 +10,7 @@ from typing import Any
 
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
-from edge_agent.cli.terminal import complain, plain, table
+from edge_agent.cli.terminal import plain, print_error, table
 from edge_agent.errors import InputError
 from edge_agent.evaluation.clips import Played, play, recorded, score
 from edge_agent.evaluation.json_file import Row, checked, read_lines
@@ -84,7 +84,7 @@ def run_clips(options: argparse.Namespace) -> int:
                         play(item, config, model, report, report.stats, gated=not options.no_gate)
                     )
                 except BadSource as error:
-                    complain(error)
+                    print_error(error)
                     unreadable.append(item.path)
                     played.append(
                         Played(

@@ -22,7 +22,7 @@ from edge_agent.cli import (
     run,
     score,
 )
-from edge_agent.cli.terminal import complain
+from edge_agent.cli.terminal import print_error
 from edge_agent.errors import AgentError, InputError, brief
 
 _COMMANDS = (
@@ -86,5 +86,5 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if sys.flags.dev_mode and not isinstance(error, AgentError):
             raise
         known = _explain(error)
-        complain(known)
+        print_error(known)
         return known.exit_status

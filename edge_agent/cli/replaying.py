@@ -71,7 +71,7 @@ def replay_clips(options: argparse.Namespace, config: Config) -> int:
             realtime=options.realtime,
             gated=not options.no_gate,
             components=Components(recogniser() if clip.has_sound else None, piper, facts()),
-            tape=options.out and _tape(options.out, clip, tapes),
+            voice_wav=options.out and _tape(options.out, clip, tapes),
         )
 
     with closing(Report(options.events, options.out)) as report, ExitStack() as stack:

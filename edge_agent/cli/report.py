@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TextIO
 
 from edge_agent.agent.events import FORMAT, Events
-from edge_agent.cli.terminal import Timeline, complain, latency_table
+from edge_agent.cli.terminal import Timeline, latency_table, print_error
 from edge_agent.errors import InputError
 from edge_agent.files import write_text, writing
 from edge_agent.messages import Event
@@ -86,7 +86,7 @@ class Report:
                 played = True
                 play(clip)
             except BadSource as error:
-                complain(error)
+                print_error(error)
                 self.status = error.exit_status
                 if played or len(names) > 1:
                     Events(name, self)("fault", error.t, part="source", message=str(error))

@@ -98,7 +98,7 @@ def run_benchmark(options: argparse.Namespace, data: Path) -> int:
     shard = options.shard or (1, 1)
     if shard[0] > len(cases):
         raise InputError(f"there are only {len(cases)} rows; use fewer shards")
-    subject = ModelUnderTest(
+    under_test = ModelUnderTest(
         options.benchmark,
         config,
         gated=not options.no_gate,
@@ -106,8 +106,8 @@ def run_benchmark(options: argparse.Namespace, data: Path) -> int:
         realtime=options.realtime,
         audio_only=options.audio_only,
     )
-    with closing(subject), closing(Report(options.events, timeline=False)) as log:
-        runner.run(benchmark, cases, subject, options.out, shard, log, lambda t: note(plain(t)))
+    with closing(under_test), closing(Report(options.events, timeline=False)) as log:
+        runner.run(benchmark, cases, under_test, options.out, shard, log, lambda t: note(plain(t)))
     with locked(options.out):
         publish(benchmark, options.out)
     result = _conclude(options, benchmark, cases, options.out, log.screen)

@@ -5,7 +5,7 @@ import os
 
 from edge_agent.cli.options import config_from
 from edge_agent.cli.report import Report
-from edge_agent.cli.terminal import Timeline, complain, plain
+from edge_agent.cli.terminal import Timeline, plain, print_error
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.files import cache_dir
@@ -54,7 +54,7 @@ def run_kiosk(options: argparse.Namespace) -> int:
         except AgentError as error:
             if not process.stuck:
                 raise
-            complain(error)
+            print_error(error)
             signals.status = error.exit_status
         # An ordinary exit would wait for the stuck thread, or free memory that it uses.
         if process.stuck:

@@ -19,7 +19,7 @@ def plain(text: str) -> str:
     return "".join(c if c.isprintable() else " " if c.isspace() else "\ufffd" for c in text)
 
 
-def complain(error: Exception) -> None:
+def print_error(error: Exception) -> None:
     """Print `error` as one line on standard error."""
     print(f"edge-agent: {plain(str(error))}", file=sys.stderr, flush=True)
 

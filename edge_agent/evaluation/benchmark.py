@@ -15,7 +15,9 @@ class Benchmark(Protocol):
     @property
     def cases(self) -> Sequence[Case[Any]]: ...
 
-    def play(self, case: Case[Any], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
+    def play(
+        self, case: Case[Any], under_test: ModelUnderTest, events: Events, out: Path
+    ) -> Answer:
         """Play one case to the model and return its answer. Raise InputError if unplayable."""
 
     def write(self, records: Records, out: Path) -> None:

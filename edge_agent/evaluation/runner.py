@@ -62,7 +62,7 @@ def _thumbnail(case: Case[Any]) -> str:
 
 
 def _play(
-    benchmark: Benchmark, case: Case[Any], subject: "ModelUnderTest", sink: Sink, out: Path
+    benchmark: Benchmark, case: Case[Any], under_test: "ModelUnderTest", sink: Sink, out: Path
 ) -> Record:
     events: list[Event] = []
 
@@ -71,9 +71,9 @@ def _play(
         events.append({key: value for key, value in event.items() if key != "source"})
 
     log, began, answer, error = Events(str(case.video), record), time.perf_counter(), Answer(), None
-    log.start(case=case.key, **subject.about)
+    log.start(case=case.key, **under_test.about)
     try:
-        answer = benchmark.play(case, subject, log, out)
+        answer = benchmark.play(case, under_test, log, out)
     except InputError as refusal:
         error = str(refusal)
         log("fault", 0, part="source", message=error)
@@ -91,7 +91,7 @@ def _play(
 def run(
     benchmark: Benchmark,
     cases: Sequence[Case[Any]],
-    subject: "ModelUnderTest",
+    under_test: "ModelUnderTest",
     out: Path,
     shard: tuple[int, int],
     sink: Sink,
@@ -102,7 +102,7 @@ def run(
     A case that could not be played before is tried again, since its video may have arrived.
     """
     journal = read_journal([out])
-    journal.require(subject.setup, out)
+    journal.require(under_test.setup, out)
     share = cases[shard[0] - 1 :: shard[1]]
     done = {key for key, record in current(share, journal.records).items() if not record.error}
     waiting = [case for case in share if case.key not in done]
@@ -110,10 +110,10 @@ def run(
         tell(f"{len(done)} of {len(share)} rows are done already")
     if not waiting:
         return
-    with appending(out, shard, subject.setup, subject.load) as append:
+    with appending(out, shard, under_test.setup, under_test.load) as append:
         began = time.perf_counter()
         for count, case in enumerate(waiting, 1):
-            record = _play(benchmark, case, subject, sink, out)
+            record = _play(benchmark, case, under_test, sink, out)
             append(record)
             left = (time.perf_counter() - began) / count * (len(waiting) - count)
             outcome = record.error or f"{record.seconds:.1f} s"

@@ -61,10 +61,10 @@ class Finders:
 
             # Smoothing would flatten a quick wave, and it assumes 30 frames a second.
             self._pose = pose.Pose(smooth_landmarks=False)
-            self._scout = pose.Pose(static_image_mode=True)
+            self._static_pose = pose.Pose(static_image_mode=True)
             self._hands = hands.Hands(max_num_hands=_MOST_HANDS)
             self._face = face_mesh.FaceMesh()
-            self._models = (self._pose, self._scout, self._hands, self._face)
+            self._models = (self._pose, self._static_pose, self._hands, self._face)
             # A drawn visitor warms up every model, and an empty picture then resets their tracking.
             for picture in (figure.visitor(1, 0), _NOTHING):
                 for model in self._models:
@@ -76,13 +76,13 @@ class Finders:
 
     def body(self, picture: Picture, *, afresh: bool = False) -> Body | None:
         """Find a body: the same person as last time while they are in view, unless `afresh`."""
-        found = (self._scout if afresh else self._pose).process(picture).pose_landmarks
+        found = (self._static_pose if afresh else self._pose).process(picture).pose_landmarks
         if found is None:
             return None
         aspect = picture.shape[1] / picture.shape[0]
         return Body(np.array([(p.x * aspect, p.y, p.visibility) for p in found.landmark]))
 
-    def let_body_go(self) -> None:
+    def release_body(self) -> None:
         """Reset the pose model's tracking, so that the next call to `body` searches again."""
         self._pose.process(_NOTHING)
 

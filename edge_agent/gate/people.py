@@ -52,7 +52,7 @@ class People:
 
     def turn_to(self, t: float, hand: Hand) -> None:
         """Switch tracking to the owner of `hand`, who is not the tracked person."""
-        self._finders.let_body_go()
+        self._finders.release_body()
         # Somebody who faces us has their right hand on the picture's left.
         reach = np.array([-2, 8] if hand.right else [-8, 2]) * hand.size
         self._seek = (hand.centre[0] + reach[0], hand.centre[0] + reach[1])
@@ -72,10 +72,15 @@ class People:
             and last
             and distance(body.neck, last.neck) > _STRIDE * last.size * (1 + t - self._last_at)
         ):
-            self._finders.let_body_go()
+            self._finders.release_body()
             body = None
-        if body and not loyal and not body.arm_is_up and (other := self._scout(t, picture, body)):
-            self._finders.let_body_go()
+        if (
+            body
+            and not loyal
+            and not body.arm_is_up
+            and (other := self._static_pose(t, picture, body))
+        ):
+            self._finders.release_body()
             body = self._tracked(
                 t, _only(_hidden(picture, [strip_of(body, 0.7)]), strip_of(other, 2))
             )
@@ -96,13 +101,13 @@ class People:
         if body is None:
             return None
         if not body.plausible or t - near(body.neck, 2 * body.size) > may_rest_s:
-            self._finders.let_body_go()  # or it would lock on to furniture, and miss a visitor
+            self._finders.release_body()  # or it would lock on to furniture, and miss a visitor
             return None
         self._tracking = True
         left, right = (t - near(body.hand(side), 0.5 * body.size) < _STIRRING_S for side in SIDES)
         return replace(body, stirring=(left, right))
 
-    def _scout(self, t: float, picture: Picture, tracked: Body) -> Body | None:
+    def _static_pose(self, t: float, picture: Picture, tracked: Body) -> Body | None:
         """Return another person with an arm up, if anything moves away from the `tracked` one."""
         if not (self.has_company(t, tracked) and self._scouting.due(t)):
             return None

@@ -1,7 +1,7 @@
 """English word lists and sample questions for `fact_finder.py`."""
 
 # Stop words, which say nothing of what a question is about.
-EMPTY = frozenset(
+STOP_WORDS = frozenset(
     """a about all also am an and any anything anywhere are around at available be been bring but by
     can can't could day did do does don't excuse find floor for from get give go got has have hello
     here hi how i i'd i'm if in is it it's its know like located look looking many may me much my

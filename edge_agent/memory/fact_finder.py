@@ -23,7 +23,7 @@ _FOR_THE_MODEL = 0.5
 def _subjects(text: str) -> list[str]:
     plain = unicodedata.normalize("NFKD", text.lower().replace("\u2019", "'").replace("-", ""))
     words = re.findall(r"[^\W\d_]+(?:'\w+)?", re.sub("[\u0300-\u036f]", "", plain))
-    words = [word.removesuffix("'s") for word in words if word not in english.EMPTY]
+    words = [word.removesuffix("'s") for word in words if word not in english.STOP_WORDS]
     return list(dict.fromkeys([word for word in words if word not in english.PLACES] or words))
 
 

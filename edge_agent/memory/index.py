@@ -60,7 +60,7 @@ class Index:
     def __init__(self, path: Path, *, reused: bool) -> None:
         self.path, self.reused = path, reused
         self._db = sqlite3.connect(path, timeout=60)
-        self.facts = IndexMetadata(
+        self.metadata = IndexMetadata(
             **json.loads(self._db.execute("SELECT json FROM facts").fetchone()[0])
         )
 
@@ -75,20 +75,20 @@ class Index:
             sound = index._db.execute("PRAGMA quick_check").fetchone() == ("ok",)
         except (sqlite3.DatabaseError, TypeError, ValueError):
             return None
-        if sound and index.facts.identity == identity:
+        if sound and index.metadata.identity == identity:
             return index
         index.close()
         return None
 
     @staticmethod
-    def create(path: Path, facts: IndexMetadata, moments: Sequence[Moment]) -> "Index":
+    def create(path: Path, metadata: IndexMetadata, moments: Sequence[Moment]) -> "Index":
         """Write a new index of `moments`, with no captions yet, and open it."""
         with _storing(path), new_file(path) as draft:
             draft.unlink(missing_ok=True)
             draft.touch(mode=0o600)  # it holds pictures of people
             with closing(sqlite3.connect(draft)) as db, db:
                 db.executescript(f"PRAGMA journal_mode = OFF; {_TABLES}")
-                db.execute("INSERT INTO facts VALUES (?)", [json.dumps(asdict(facts))])
+                db.execute("INSERT INTO facts VALUES (?)", [json.dumps(asdict(metadata))])
                 for m in moments:
                     row = (m.t, json.dumps(m.spans), m.dwell)
                     db.execute("INSERT INTO moments VALUES (?, ?, ?, NULL, NULL)", row)
@@ -101,11 +101,11 @@ class Index:
 
     def add_caption(self, t: float, text: str, vectors: Floats, seconds: float) -> None:
         """Store the caption and embeddings of the frame at `t`, which took `seconds` to make."""
-        self.facts = replace(self.facts, building_s=self.facts.building_s + seconds)
+        self.metadata = replace(self.metadata, building_s=self.metadata.building_s + seconds)
         with _storing(self.path), self._db:
             row = (text, vectors.tobytes(), t)
             self._db.execute("UPDATE moments SET text = ?, vectors = ? WHERE t = ?", row)
-            self._db.execute("UPDATE facts SET json = ?", [json.dumps(asdict(self.facts))])
+            self._db.execute("UPDATE facts SET json = ?", [json.dumps(asdict(self.metadata))])
 
     def captions(self) -> tuple[list[Moment], list[Floats]]:
         """Return the key frames in time order, without pictures, and their captions' embeddings."""

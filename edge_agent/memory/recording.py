@@ -103,7 +103,7 @@ class RecordingIndexer:
     def recall(self, index: Index, question: str) -> search.Found:
         """Return the key frames that `question` needs, with their pictures."""
         meaning, count = self._embed([question])[0], self._config.recalled
-        found = search.find(question, meaning, *index.captions(), count, index.facts.video_s)
+        found = search.find(question, meaning, *index.captions(), count, index.metadata.video_s)
         return found._replace(moments=[replace(m, jpeg=index.jpeg(m.t)) for m in found.moments])
 
     def sift(self, found: search.Found, question: str) -> tuple[list[Moment], list[Moment]]:
@@ -149,9 +149,11 @@ class RecordingIndexer:
         except BadSource as error:
             fault = str(error)
         kept.thin(_FEWEST + int(end / _SECONDS_EACH))
-        facts = IndexMetadata(identity, end, len(kept.moments), time.perf_counter() - began, fault)
+        metadata = IndexMetadata(
+            identity, end, len(kept.moments), time.perf_counter() - began, fault
+        )
         with locked(path.parent):  # another shard of a benchmark may have got here first
-            return Index.existing(path, identity) or Index.create(path, facts, kept.moments)
+            return Index.existing(path, identity) or Index.create(path, metadata, kept.moments)
 
     def _caption(self, index: Index, t: float) -> None:
         began = time.perf_counter()

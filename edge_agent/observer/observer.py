@@ -8,16 +8,16 @@ from edge_agent.models.stream import Pause, Stream, no_pause
 from edge_agent.observer.watches import WatchTrigger
 
 
-def _scores(seen: Iterable[ModelOutput], spoke: Callable[[ModelOutput], None]) -> FrameScores:
-    """Consume a frame's outputs. Return its scores, and pass every other output to `spoke`."""
-    saws = []
+def _scores(seen: Iterable[ModelOutput], on_output: Callable[[ModelOutput], None]) -> FrameScores:
+    """Consume a frame's outputs. Return its scores, and pass every other output to `on_output`."""
+    all_scored = []
     for what in seen:
         if isinstance(what, FrameScores):
-            saws.append(what)
+            all_scored.append(what)
         else:
-            spoke(what)
-    (saw,) = saws
-    return saw
+            on_output(what)
+    (scored,) = all_scored
+    return scored
 
 
 class WatchObserver:
@@ -31,13 +31,13 @@ class WatchObserver:
         self._stream, self._trigger = stream, trigger
 
     def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
-        saw = self._look(frame, between, exact=False)
-        ms = saw.ms
-        if self._trigger.in_doubt(frame.t, saw.scores, saw.drift):
-            saw = self._look(frame, between, exact=True)
-            ms = {stage: round(first + saw.ms[stage], 2) for stage, first in ms.items()}
-        alerts, remarks = self._trigger.update(frame.t, saw.scores)
-        return Observation(saw.scores, ms, alerts, remarks, self._trigger.suspicious)
+        scored = self._look(frame, between, exact=False)
+        ms = scored.ms
+        if self._trigger.in_doubt(frame.t, scored.scores, scored.drift):
+            scored = self._look(frame, between, exact=True)
+            ms = {stage: round(first + scored.ms[stage], 2) for stage, first in ms.items()}
+        alerts, remarks = self._trigger.update(frame.t, scored.scores)
+        return Observation(scored.scores, ms, alerts, remarks, self._trigger.suspicious)
 
     def _look(self, frame: Frame, between: Pause, *, exact: bool) -> FrameScores:
         watches = self._trigger.questions
@@ -51,10 +51,10 @@ class HeadObserver:
     The head reads the model's one stream, and starts replies in it by itself.
     """
 
-    def __init__(self, stream: Stream, spoke: Callable[[ModelOutput], None]) -> None:
-        """`spoke` is called with each reply and token that a frame triggers, as it is generated."""
-        self._stream, self._spoke = stream, spoke
+    def __init__(self, stream: Stream, on_output: Callable[[ModelOutput], None]) -> None:
+        """`on_output` is given each reply and token that a frame triggers, as it is generated."""
+        self._stream, self._on_output = stream, on_output
 
     def observe(self, frame: Frame, between: Pause = no_pause) -> Observation:
-        saw = _scores(self._stream.see(frame.picture, between=between), self._spoke)
-        return Observation(saw.scores, saw.ms)
+        scored = _scores(self._stream.see(frame.picture, between=between), self._on_output)
+        return Observation(scored.scores, scored.ms)

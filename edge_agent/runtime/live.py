@@ -155,13 +155,13 @@ class LiveRuntime:
         return self.worker.join(timeout) and all(ended)
 
     def _look(self, frame: Frame) -> None:
-        sighting = self._gate.look(frame, self.agent.attention) if self._gate else None
-        self.post(partial(self._take, frame, sighting))
+        result = self._gate.look(frame, self.agent.attention) if self._gate else None
+        self.post(partial(self._take, frame, result))
 
-    def _take(self, frame: Frame, sighting: GateResult | None) -> None:
-        self._pipeline.on_frame(frame, sighting)
-        if sighting is not None or self._gate is None:
-            self.seen = frame, sighting
+    def _take(self, frame: Frame, result: GateResult | None) -> None:
+        self._pipeline.on_frame(frame, result)
+        if result is not None or self._gate is None:
+            self.seen = frame, result
 
     def _listen(self, t: float, near: Floats, far: Floats | None) -> None:
         near = np.nan_to_num(near)

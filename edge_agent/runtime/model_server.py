@@ -46,7 +46,9 @@ class ModelServer:
         self._stream, self._clock, self._deliver = stream, clock, deliver
         self._recall = recall
         self._observer: Observer = (
-            HeadObserver(stream, self._spoke) if stream.own_head else WatchObserver(stream, trigger)
+            HeadObserver(stream, self._on_output)
+            if stream.own_head
+            else WatchObserver(stream, trigger)
         )
         self._epoch = 0  # the epoch of the last request that belonged to the conversation
         self._observing: Request | None = None
@@ -118,7 +120,7 @@ class ModelServer:
         for what in outputs:
             self._deliver(Result(what, request, self._clock.measured()))
 
-    def _spoke(self, what: ModelOutput) -> None:
+    def _on_output(self, what: ModelOutput) -> None:
         """Deliver a frame's output as part of the open reply, which may be newer than the frame."""
         assert self._observing is not None
         self._pass_on([what], replace(self._observing, epoch=self._epoch))

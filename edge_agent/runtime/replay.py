@@ -71,8 +71,8 @@ class ReplayRuntime:
                 t, period = frame.t, frame.t - t
                 self._reach(t)
                 self._hear(t, track.until(t))
-                sighting = run.gate.look(frame, agent.attention) if run.gate else None
-                self._pipeline.on_frame(frame, sighting)
+                result = run.gate.look(frame, agent.attention) if run.gate else None
+                self._pipeline.on_frame(frame, result)
             self._reach(t := t + period)
             self._hear(t, track.until(t))
         except BadSource as error:
@@ -169,13 +169,13 @@ def replay(
     realtime: bool = False,
     gated: bool = True,
     components: Components | None = None,
-    tape: Path | None = None,
+    voice_wav: Path | None = None,
     history: Sequence[tuple[str, str]] | None = None,
 ) -> None:
     """Play `source` from a fresh state, or awake with a `history` of questions and answers.
 
-    The components' voice is recorded to `tape`. A source that breaks off raises BadSource once its
-    replies are done.
+    The components' voice is recorded to `voice_wav`. A source that breaks off raises BadSource
+    once its replies are done.
     """
     events, components = Events(source.name, stats.before(sink)), components or Components()
     said = deque(sorted((each[:2] for each in typed), key=lambda each: each[0]))
@@ -186,8 +186,8 @@ def replay(
     with ExitStack() as stack:
         gate = stack.enter_context(closing(Gate(config.gate, stats.stages))) if gated else None
         speaker = None
-        if tape is not None and components.voice is not None:
-            speaker = stack.enter_context(recording_to(tape, components.voice.rate, clock.now))
+        if voice_wav is not None and components.voice is not None:
+            speaker = stack.enter_context(recording_to(voice_wav, components.voice.rate, clock.now))
         events.start(0.0, **model.about)
         run = _Run(
             model,
@@ -219,7 +219,7 @@ def watch_gestures(
     with closing(Gate(config.gate, stats.stages)) as gate:
         events.start()
         for frame in source.frames():
-            sighting = gate.look(frame, Attention.EVERYTHING)
-            for gesture in sighting.gestures if sighting else ():
+            result = gate.look(frame, Attention.EVERYTHING)
+            for gesture in result.gestures if result else ():
                 events("gesture", frame.t, kind=gesture.kind, **gesture.details)
-            yield frame, sighting
+            yield frame, result

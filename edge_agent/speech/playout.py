@@ -84,5 +84,5 @@ def recording_to(path: Path, rate: int, now: Callable[[], float]) -> Iterator[Wa
     """Yield a Speaker that records to a 16-bit mono WAV file at `path`, timed by `now`."""
     with new_file(path) as draft, draft.open("wb") as raw, wave.open(raw, "wb") as file:
         file.setparams((1, 2, rate, 0, "NONE", ""))
-        yield (tape := WavOutput(file, now))
-        tape.catch_up()
+        yield (voice_wav := WavOutput(file, now))
+        voice_wav.catch_up()

@@ -59,7 +59,7 @@ def test_only_a_visitor_in_the_zone_counts(gate, waves):
     frames = (frame for frame, _ in zip(Sample().frames(), range(42), strict=False))
     results = [gate.look(frame, Attention.ASLEEP) for frame in frames]
     gate.close()
-    assert sum(len(sighting.gestures) for sighting in results) == waves
+    assert sum(len(result.gestures) for result in results) == waves
     assert any(s.landmarks and s.landmarks.facing for s in results) == bool(waves)
 
 

@@ -96,6 +96,4 @@ def results(pose, seconds, *, rate=15, scale=1.0, mirrored=False, stretch=1.0, s
 
 
 def gestures(pose, seconds, **options):
-    return [
-        (g.kind, t) for t, sighting in results(pose, seconds, **options) for g in sighting.gestures
-    ]
+    return [(g.kind, t) for t, result in results(pose, seconds, **options) for g in result.gestures]

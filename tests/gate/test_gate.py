@@ -40,7 +40,7 @@ def look(gate, draw, start, end, attention=Attention.ASLEEP):
 
 
 def kinds(results):
-    return [gesture.kind for sighting in results for gesture in sighting.gestures]
+    return [gesture.kind for result in results for gesture in result.gestures]
 
 
 def waving(t):
@@ -60,7 +60,7 @@ def test_a_still_empty_scene_costs_only_the_motion_check(gate):
 
 def test_asleep_an_idle_visitor_costs_a_few_glances_and_no_face(gate):
     idle = figure.visitor(0, 0)
-    assert all(sighting.somebody for sighting in look(gate, lambda t: idle, 0, 2))
+    assert all(result.somebody for result in look(gate, lambda t: idle, 0, 2))
     assert gate.calls["body"] <= 15 and gate.calls["hands"] <= 14 and not gate.calls["head"]
 
 

@@ -155,14 +155,14 @@ def test_a_long_wave_is_one_and_a_second_after_a_rest_is_another():
 @pytest.mark.parametrize(("seconds", "dropped"), [(0.7, True), (4, False)])
 def test_only_a_sudden_drop_is_noticed(seconds, dropped):
     seen = results(lambda t: [body(sink=0.6 * ramp(t, 1, 1 + seconds))], 6)
-    assert any(sighting.dropped for _, sighting in seen) == dropped
+    assert any(result.dropped for _, result in seen) == dropped
 
 
 @pytest.mark.parametrize("angle", [-90, -50, 60, 130])
 def test_a_point_says_where(angle):
-    (_, sighting), *_ = results(lambda t: [hand("1000", "tucked", angle=angle)], 1)
+    (_, result), *_ = results(lambda t: [hand("1000", "tucked", angle=angle)], 1)
     expected = np.sin(np.radians(angle)), -np.cos(np.radians(angle))
-    assert sighting.pointing.direction == pytest.approx(expected, abs=0.05)
+    assert result.pointing.direction == pytest.approx(expected, abs=0.05)
 
 
 def test_the_region_pointed_at_lies_ahead_of_the_finger_and_is_never_empty():

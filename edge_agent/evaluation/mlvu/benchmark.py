@@ -25,20 +25,22 @@ class Mlvu:
         self._split, self.cases = dataset.split, dataset.cases
         self.title = f"MLVU {dataset.split}"
 
-    def play(self, case: Case[Asked], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
+    def play(
+        self, case: Case[Asked], under_test: ModelUnderTest, events: Events, out: Path
+    ) -> Answer:
         video, row = Video(case.video), case.row
         lines = [f"({LETTERS[index]}) {option}" for index, option in enumerate(row.candidates)]
         prompt = row.question if case.code in GENERATED else question_with(row.question, lines)
-        if not subject.gated:
-            return subject.eval_protocol.answer(
+        if not under_test.gated:
+            return under_test.eval_protocol.answer(
                 video, Question(prompt, trailing=_LONGEST_REPLY), events
             )
-        stream, backlog = subject.model.stream, Backlog()
-        with subject.indexer.index(video) as index, backlog.timing(video.length):
-            if index.facts.fault:
-                raise BadSource(index.facts.fault)
-            found = subject.indexer.recall(index, row.question)
-            moments = sorted(subject.indexer.sift(found, row.question)[1], key=lambda m: m.t)
+        stream, backlog = under_test.model.stream, Backlog()
+        with under_test.indexer.index(video) as index, backlog.timing(video.length):
+            if index.metadata.fault:
+                raise BadSource(index.metadata.fault)
+            found = under_test.indexer.recall(index, row.question)
+            moments = sorted(under_test.indexer.sift(found, row.question)[1], key=lambda m: m.t)
             show_afresh(stream, (Frame(m.t, m.decode) for m in moments), events)
         return asked(stream, prompt, "answer", video.length, backlog, events)
 

@@ -24,14 +24,18 @@ class OvoBench:
     def __init__(self, folder: Path) -> None:
         self.cases = read_cases(folder)
 
-    def play(self, case: Case[Query], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
+    def play(
+        self, case: Case[Query], under_test: ModelUnderTest, events: Events, out: Path
+    ) -> Answer:
         video, query, start = Video(case.video), case.row, 0.0
         # ViSpeak's copy of the benchmark does not round the time up, and shows less video for the
         # real-time tasks.
-        end = min(math.ceil(query.at) if subject.protocol == "polled" else query.at, video.length)
-        if subject.protocol != "polled" and GROUP_OF[case.subtask] == "realtime":
+        end = min(
+            math.ceil(query.at) if under_test.protocol == "polled" else query.at, video.length
+        )
+        if under_test.protocol != "polled" and GROUP_OF[case.subtask] == "realtime":
             start = max(0, end - _RECENT_S)
-        return subject.eval_protocol.answer(video, Question(query.prompt, start, end), events)
+        return under_test.eval_protocol.answer(video, Question(query.prompt, start, end), events)
 
     def write(self, records: Records, out: Path) -> None:
         rows: dict[str, dict[int, dict[str, Any]]] = {group: {} for group in GROUPS}

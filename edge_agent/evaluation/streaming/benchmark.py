@@ -65,15 +65,19 @@ class StreamingBench:
     def __init__(self, folder: Path) -> None:
         self._contents, self.cases = read_files(folder)
 
-    def play(self, case: Case[Item], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
+    def play(
+        self, case: Case[Item], under_test: ModelUnderTest, events: Events, out: Path
+    ) -> Answer:
         video, item = Video(case.video), case.row
         if isinstance(item.asked, Proactive):
-            answer = subject.eval_protocol.keep_watch(video, _proactive_window(item.asked), events)
+            answer = under_test.eval_protocol.keep_watch(
+                video, _proactive_window(item.asked), events
+            )
             return answer if answer.text else Answer()
         end = min(item.asked.at, video.length)  # a few stamps are mistyped, and lie far beyond it
         prompt = prompt_of(item.asked, item.earlier)
         question = Question(prompt, max(0, end - _CONTEXT_S), end, sound=item.file == "omni")
-        return subject.eval_protocol.answer(video, question, events)
+        return under_test.eval_protocol.answer(video, question, events)
 
     def write(self, records: Records, out: Path) -> None:
         for file, original in self._contents.items():

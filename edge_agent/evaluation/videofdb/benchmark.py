@@ -36,20 +36,24 @@ class VideoFdb:
         self.cases = self._manifest.cases
 
     def play(
-        self, case: Case[Sample], subject: ModelUnderTest, events: Events, out: Path
+        self, case: Case[Sample], under_test: ModelUnderTest, events: Events, out: Path
     ) -> Answer:
         row, folder = case.row, out / self._manifest.folders[case.key]
-        mode = "a2a" if subject.audio_only else "av"
+        mode = "a2a" if under_test.audio_only else "av"
         pcm = to_pcm(harness.read_sound(place(self._manifest.root, row.user_audio_path)))
-        given = repr((subject.setup, row.system_prompt, row.agent_speaks_first)).encode() + pcm
+        given = repr((under_test.setup, row.system_prompt, row.agent_speaks_first)).encode() + pcm
         digest = hashlib.sha256(given).hexdigest()[:16]
         with suppress(InputError, LookupError, TypeError):
             if read_json(folder / "run.json")["meta"]["input"] == digest:
                 return Answer()  # the clip has a row in each bucket, and is streamed once
-        frames = [] if subject.audio_only else harness.read_frames(case.video)
+        frames = [] if under_test.audio_only else harness.read_frames(case.video)
         sink = partial(relay, events, 0)
         agent = EdgeAgent(
-            subject.model, subject.components, subject.config, gated=subject.gated, sink=sink
+            under_test.model,
+            under_test.components,
+            under_test.config,
+            gated=under_test.gated,
+            sink=sink,
         )
         began = datetime.datetime.now(datetime.timezone.utc).isoformat(timespec="seconds")
         recording, drift_ms = asyncio.run(harness.stream(agent, row, mode, pcm, frames))

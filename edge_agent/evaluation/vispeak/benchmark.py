@@ -51,15 +51,17 @@ class ViSpeakBench:
     def __init__(self, folder: Path) -> None:
         self.cases = read_cases(folder)
 
-    def play(self, case: Case[Any], subject: ModelUnderTest, events: Events, out: Path) -> Answer:
+    def play(
+        self, case: Case[Any], under_test: ModelUnderTest, events: Events, out: Path
+    ) -> Answer:
         video, row = Video(case.video), case.row
-        if subject.gated:
-            return kiosk.play(case, video, subject, events)
+        if under_test.gated:
+            return kiosk.play(case, video, under_test, events)
         if isinstance(row, Pointed):
             trailing = SUBTASKS[REFERENCE].trailing
             question = Question(row.questions, row.start, row.video_end_time, trailing=trailing)
-            return subject.eval_protocol.answer(video, question, events)
-        answer = subject.eval_protocol.keep_watch(video, _proactive_window(case), events)
+            return under_test.eval_protocol.answer(video, question, events)
+        answer = under_test.eval_protocol.keep_watch(video, _proactive_window(case), events)
         return answer if answer.text else replace(answer, text=None, time=None)
 
     def write(self, records: Records, out: Path) -> None:

@@ -63,12 +63,12 @@ def _counts(case: Case[Any], event: Event, typed: list[Said]) -> bool:
     return event["type"] == "reply" and event["task"] not in _ASKED_FOR and bool(event["text"])
 
 
-def play(case: Case[Any], video: Video, subject: ModelUnderTest, events: Events) -> Answer:
+def play(case: Case[Any], video: Video, under_test: ModelUnderTest, events: Events) -> Answer:
     """Replay one row through the agent, and return its first response that counts."""
     excerpt = _Excerpt(video, case.row.start, case.row.video_end_time)
     history, typed = _lead_in(case, excerpt)
     responses: list[Event] = []
-    if case.code == "VI" and typed and isinstance(stream := subject.model.stream, ViSpeakStream):
+    if case.code == "VI" and typed and isinstance(stream := under_test.model.stream, ViSpeakStream):
         # ViSpeak's head can interrupt only a reply that the model is still generating.
         stream.dictate(typed[0][1], case.row.scripted or "")
         typed = [typed[0][:2]]
@@ -79,7 +79,7 @@ def play(case: Case[Any], video: Video, subject: ModelUnderTest, events: Events)
             responses.append(event)
             excerpt.wanted = False  # only the first response counts, so the clip can stop
 
-    model, config, realtime = subject.model, subject.config, subject.realtime
+    model, config, realtime = under_test.model, under_test.config, under_test.realtime
     replay(
         excerpt, model, config, record, RunStats(), typed=typed, history=history, realtime=realtime
     )

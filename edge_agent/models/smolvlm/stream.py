@@ -102,9 +102,12 @@ class SmolStream:
         time = Stopwatch()
         time.restart(encoded.ms)
         if not cue and self._scored and self._scored[0] is tokens and self._scored[1] == watches:
-            saw = self._scored[2]
+            scored = self._scored[2]
             yield FrameScores(
-                saw.scores, dict.fromkeys(saw.ms, 0.0) | time.take(), saw.hidden, saw.drift
+                scored.scores,
+                dict.fromkeys(scored.ms, 0.0) | time.take(),
+                scored.hidden,
+                scored.drift,
             )
             return
 
@@ -127,10 +130,10 @@ class SmolStream:
             with time("head"):
                 scores[name] = float(self._fitted.get(question, self._head)(state[None])[0, 0])
             hidden[name] = state
-        saw = FrameScores(scores, time.take(), hidden, encoded.drift)
+        scored = FrameScores(scores, time.take(), hidden, encoded.drift)
         if not cue:
-            self._scored = tokens, watches, saw
-        yield saw
+            self._scored = tokens, watches, scored
+        yield scored
 
     def prepare(self, picture: Picture, between: Pause = no_pause) -> None:
         encoded = self.vision(picture, between=between)
