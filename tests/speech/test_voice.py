@@ -15,7 +15,7 @@ from tests.support import loudness, of_type
 def test_the_recording_is_on_the_clips_timeline_and_a_palm_ends_it(monkeypatch, piper, tmp_path):
     options = {
         "components": Components(voice=piper),
-        "tape": tmp_path / "voice.wav",
+        "voice_wav": tmp_path / "voice.wav",
         "typed": [(1, "long")],
     }
     play(monkeypatch, Scene(6, [(3, "stop_palm")]), **options)
@@ -28,7 +28,7 @@ def test_a_voice_that_dies_is_reported_and_started_again(monkeypatch, piper, tmp
     os.kill(piper._child.pid, signal.SIGKILL)
     options = {
         "components": Components(voice=piper),
-        "tape": tmp_path / "voice.wav",
+        "voice_wav": tmp_path / "voice.wav",
         "typed": [(1, "hi")],
     }
     events = play(monkeypatch, Scene(3), **options)
