@@ -56,10 +56,12 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clips", nargs="+")
     clips, config = parser.parse_args().clips, Config()
+    whole = config.with_model(reuse_patches=False)
     # Asleep and awake, the model is shown different frames, whose patches later frames reuse.
     return judge(
         _compare("the same frames", config, clips, gated=False)
         + _compare("asleep against awake", config, clips, gated=True)
+        + _compare("the same, with whole frames", whole, clips, gated=True)
     )
 
 

@@ -6,13 +6,14 @@ for the wanted positions only.
 """
 
 import os
+from functools import cached_property
 from pathlib import Path
 
 import llama_cpp
 
 from edge_agent.backends.llama_batch import Call
-from edge_agent.backends.llama_sequence import LONGEST_REPLACED, MAIN, SEQUENCES, SIDE, KVSequence
-from edge_agent.backends.llama_session import Session, clear_errors, last_error
+from edge_agent.backends.llama_sequence import LONGEST_REPLACED, SEQUENCES, KVSequence
+from edge_agent.backends.llama_session import Session, Weights, clear_errors, last_error
 from edge_agent.errors import AgentError
 
 LARGEST_BATCH = 320  # a frame and a question fit; longer text is cut into batches
@@ -33,10 +34,7 @@ def has_cuda() -> bool:
 
 
 class Decoder(KVSequence):
-    """A loaded decoder and its main sequence. Use it from one thread at a time.
-
-    `side` is a second sequence in the same KV cache. Neither attends to the other.
-    """
+    """A loaded decoder and its main sequence. Use it from one thread at a time."""
 
     def __init__(
         self,
@@ -71,8 +69,8 @@ class Decoder(KVSequence):
                 f"{path}: llama.cpp cannot load it ({last_error()}); "
                 "check the free memory, or export the bundle again"
             )
-        running = llama_cpp.llama_context_default_params()
-        running.n_ctx = capacity + (side_capacity and side_capacity + LONGEST_REPLACED)
+        self._weights, self._side_capacity = Weights(path, model), side_capacity
+        running = self._running = llama_cpp.llama_context_default_params()
         running.n_batch = running.n_ubatch = batch
         running.n_outputs_max = running.n_seq_max = SEQUENCES
         running.kv_unified = True  # so that branches share the cache, and do not divide it
@@ -82,21 +80,33 @@ class Decoder(KVSequence):
             cache, flash_attention = "f32", False
         running.type_k = running.type_v = _CACHE_TYPES[cache]
         running.flash_attn_type = _FLASH_ATTENTION[flash_attention]
-        context = llama_cpp.llama_init_from_model(model, running)
-        if not context:
-            llama_cpp.llama_model_free(model)
-            other = ", or set model.cache_precision to f16" if cache == "q8_0" else ""
-            raise AgentError(
-                f"{path}: llama.cpp cannot make a cache of {capacity} positions ({last_error()}); "
-                f"lower model.context{other}"
-            )
-        session = Session(path, context, model, batch)
-        super().__init__(session, MAIN, capacity)
-        self.side = KVSequence(session, SIDE, side_capacity)
-        self.width, self.backend = session.width, f"llama.cpp {device}"
+        super().__init__(self._open(capacity), capacity)
+        self.width, self.backend = self.session.width, f"llama.cpp {device}"
+
+    @cached_property
+    def side(self) -> KVSequence:
+        """A second sequence on the same weights, with a cache that is made on first use.
+
+        In a shared cache, its cells would be placed round the main sequence's. Attention would then
+        sum in another order, and 8-bit arithmetic turns that rounding into 0.03 of a score.
+        """
+        return KVSequence(self._open(self._side_capacity), self._side_capacity)
 
     @property
     def last_call(self) -> tuple[KVSequence, Call]:
         """The latest `evaluate` call and the sequence it ran on, for the profiler to repeat."""
-        number, call = self.session.last_call
-        return (self.side if number == SIDE else self), call
+        sequences = (self, self.side) if "side" in vars(self) else (self,)
+        calls = {each.called[0]: (each, each.called[1]) for each in sequences if each.called}
+        return calls[max(calls)]
+
+    def _open(self, capacity: int) -> Session:
+        running, path = self._running, self._weights.path
+        running.n_ctx = capacity + (self._side_capacity and LONGEST_REPLACED)
+        if not (context := llama_cpp.llama_init_from_model(self._weights.model, running)):
+            quantised = running.type_k == _CACHE_TYPES["q8_0"]
+            other = ", or set model.cache_precision to f16" if quantised else ""
+            raise AgentError(
+                f"{path}: llama.cpp cannot make a cache of {capacity} positions ({last_error()}); "
+                f"lower model.context{other}"
+            )
+        return Session(self._weights, context, running.n_batch)

@@ -2,17 +2,19 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import count
 
 from edge_agent.arrays import Floats
 from edge_agent.backends.llama_batch import MOST_OUTPUTS, Call, Layout
 from edge_agent.backends.llama_session import Session
 from edge_agent.errors import AgentError
 
-MAIN, SIDE = 0, 1  # llama.cpp sequence ids; the other ids are used only during a call
-SEQUENCES = 1 + MOST_OUTPUTS
-_SPARE = range(2, SEQUENCES)
+_OWN = 0  # the llama.cpp sequence id that lasts; the others are used only during a call
+SEQUENCES = MOST_OUTPUTS
+_SPARE = range(1, SEQUENCES)
 MOST_PIECES = len(_SPARE)
 LONGEST_REPLACED = 64  # positions, whose old and new cells are both in the cache for a moment
+_calls = count()
 
 
 @dataclass(frozen=True)
@@ -26,9 +28,9 @@ class Output:
 class KVSequence:
     """A llama.cpp sequence, whose keys and values stay cached from call to call."""
 
-    def __init__(self, session: Session, number: int, capacity: int) -> None:
-        self.session, self._number = session, number
-        self.capacity = capacity
+    def __init__(self, session: Session, capacity: int) -> None:
+        self.session, self.capacity = session, capacity
+        self.called: tuple[int, Call] | None = None  # the last call, and its place among all
         self.length = 0
 
     def evaluate(
@@ -40,7 +42,7 @@ class KVSequence:
         next, and is then dropped from the cache. The result ends with each branch's last position.
         """
         session, call = self.session, Call(self.length, vectors, wanted, branches)
-        session.last_call, width = (self._number, call), session.width
+        self.called, width = (next(_calls), call), session.width
         if self.length + call.size > self.capacity:
             raise AgentError(
                 f"{session.path}: {self.length + call.size} positions do not fit in a cache of "
@@ -53,11 +55,11 @@ class KVSequence:
         borrowed = _SPARE[: max(0, len(branches) - 1)]
         try:
             for number in borrowed:
-                session.copy(self._number, number)
-            rows = session.rows(Layout(call, [self._number, *borrowed]))
+                session.copy(_OWN, number)
+            rows = session.rows(Layout(call, [_OWN, *borrowed]))
             self.length += len(vectors)
         finally:  # drop the branches, and whatever a failed call wrote
-            session.drop(self._number, self.length)
+            session.drop(_OWN, self.length)
             for number in borrowed:
                 session.drop(number)
         return Output(logits=rows[:, :-width], hidden=rows[:, -width:])
@@ -75,26 +77,23 @@ class KVSequence:
         # llama.cpp only appends, so each is appended to a copy of what comes before it.
         try:
             for number, (start, _) in zip(borrowed, spans, strict=True):
-                session.copy(self._number, number, 0, start)
+                session.copy(_OWN, number, 0, start)
             session.rows(Layout.of_pieces(pieces, borrowed))
             for number, (start, stop) in zip(borrowed, spans, strict=True):
-                session.drop(self._number, start, stop)
-                session.copy(number, self._number, start, stop)
+                session.drop(_OWN, start, stop)
+                session.copy(number, _OWN, start, stop)
         finally:
             for number in borrowed:
                 session.drop(number)
 
-    def share(self, other: "KVSequence") -> None:
-        """Append the positions that `other` has beyond this sequence's length, without copying.
-
-        The two sequences then share those cache cells, so neither may shift them.
-        """
-        self.session.copy(other._number, self._number, self.length, other.length)
+    def copy_from(self, other: "KVSequence") -> None:
+        """Replace this sequence with a copy of `other`, without evaluating anything."""
+        self.session.load(other.session, _OWN)
         self.length = other.length
 
     def remove(self, start: int, stop: int) -> None:
         """Drop positions from the cache. Later ones move down, and are not evaluated again."""
-        self.session.drop(self._number, start, stop)
+        self.session.drop(_OWN, start, stop)
         if stop < self.length:
-            self.session.shift(self._number, stop, start - stop)
+            self.session.shift(_OWN, stop, start - stop)
         self.length -= stop - start

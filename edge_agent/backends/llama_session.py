@@ -9,7 +9,7 @@ import llama_cpp
 import numpy as np
 
 from edge_agent.arrays import Floats
-from edge_agent.backends.llama_batch import Call, Layout
+from edge_agent.backends.llama_batch import Layout
 from edge_agent.errors import AgentError
 
 _LOG_ERROR = 4  # GGML_LOG_LEVEL_ERROR
@@ -37,29 +37,29 @@ def last_error() -> str:
     return cause
 
 
-def _free(context: llama_cpp.llama_context_p, model: llama_cpp.llama_model_p) -> None:
+class Weights:
+    """A loaded llama.cpp model. It is freed once neither it nor any session on it is in use."""
+
+    def __init__(self, path: Path, model: llama_cpp.llama_model_p) -> None:
+        self.path, self.model = path, model
+        # Not at exit: a worker thread may still be inside llama.cpp then.
+        weakref.finalize(self, llama_cpp.llama_model_free, model).atexit = False
+
+
+def _free(context: llama_cpp.llama_context_p, _: Weights) -> None:
+    """Free `context`. Its weights are passed only so that they outlive it."""
     llama_cpp.llama_free(context)
-    llama_cpp.llama_model_free(model)
 
 
 class Session:
-    """A llama.cpp context and its model. Both are freed when the session is collected."""
+    """A llama.cpp context, with its KV cache. It is freed when the session is collected."""
 
-    last_call: tuple[int, Call]  # the sequence id, and the call
-
-    def __init__(
-        self,
-        path: Path,
-        context: llama_cpp.llama_context_p,
-        model: llama_cpp.llama_model_p,
-        batch: int,
-    ) -> None:
-        self.path, self._context, self._batch = path, context, batch
-        self.width: int = llama_cpp.llama_model_n_embd(model)
+    def __init__(self, weights: Weights, context: llama_cpp.llama_context_p, batch: int) -> None:
+        self.path, self._context, self._batch = weights.path, context, batch
+        self.width: int = llama_cpp.llama_model_n_embd(weights.model)
         self._memory = llama_cpp.llama_get_memory(context)
-        self._row = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(model))
-        # Not at exit: a worker thread may still be inside llama.cpp then.
-        weakref.finalize(self, _free, context, model).atexit = False
+        self._row = llama_cpp.llama_vocab_n_tokens(llama_cpp.llama_model_get_vocab(weights.model))
+        weakref.finalize(self, _free, context, weights).atexit = False
 
     def rows(self, layout: Layout) -> Floats:
         """Evaluate `layout`, and return the output row of each position that it wants."""
@@ -84,6 +84,19 @@ class Session:
     def copy(self, source: int, target: int, start: int = -1, stop: int = -1) -> None:
         """Add these positions of sequence `source` to `target`. Cells are shared, not copied."""
         llama_cpp.llama_memory_seq_cp(self._memory, source, target, start, stop)
+
+    def load(self, other: "Session", sequence: int) -> None:
+        """Replace `sequence` with a copy of the same one in `other`'s cache."""
+        size = llama_cpp.llama_state_seq_get_size(other._context, sequence)
+        state = (ctypes.c_uint8 * size)()
+        if not (
+            llama_cpp.llama_state_seq_get_data(other._context, state, size, sequence)
+            and llama_cpp.llama_state_seq_set_data(self._context, state, size, sequence)
+        ):
+            raise AgentError(
+                f"{self.path}: llama.cpp cannot copy a frame between caches ({last_error()}); "
+                "check the free memory"
+            )
 
     def drop(self, sequence: int, start: int = -1, stop: int = -1) -> None:
         """Remove positions `start` up to `stop` from `sequence`; by default, all of them."""

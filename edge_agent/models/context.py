@@ -107,12 +107,11 @@ class Context:
     def borrow(self, other: "Context") -> None:
         """Take on, as a turn, all that `other` has after the system prompt, without evaluating it.
 
-        This one must hold only the same system prompt. No earlier span can then leave, so the
-        shared positions never move.
+        This one must hold only the same system prompt.
         """
         self.begin(Kind.TURN)
         self._spans[-1].length = other.length - self.length
-        self._decoder.share(other._decoder)
+        self._decoder.copy_from(other._decoder)
 
     def holds(self, mark: Mark) -> bool:
         """Return True if all that came before `mark` in its span is still in the cache."""

@@ -125,11 +125,12 @@ def test_onnx_runtime_may_not_fall_back_to_the_cpu(smol, monkeypatch):
         onnx.OnnxModel(smol().part("head"), "cuda")
 
 
-def test_the_two_sequences_do_not_see_each_other_and_may_share_a_beginning(smol):
+def test_the_two_sequences_do_not_see_each_other_and_one_may_begin_as_a_copy(smol):
     both, alone = (decoder(smol(), side_capacity=64) for _ in "12")
     shared, main, side = np.split(vectors(30), 3)
     both.side.evaluate(shared, ())
-    both.share(both.side)
+    assert both.last_call[0] is both.side
+    both.copy_from(both.side)
     both.side.remove(5, 10)
     from_side, from_main = both.side.evaluate(side).hidden, both.evaluate(main).hidden
     assert np.allclose(from_main, alone.evaluate(np.vstack([shared, main])).hidden, atol=1e-4)

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -16,16 +18,17 @@ WATCH = [("wave", "Is the person waving?")]
 
 @pytest.fixture
 def fresh(smol):
-    def make(**keys):
-        parts = Parts(smol(), ModelConfig(threads=1, max_reply_tokens=12, **keys))
-        stream, decode = SmolStream(parts), parts.decoder.session._decode
+    def make(quant="f32", **keys):
+        parts = Parts(smol(quant), ModelConfig(threads=1, max_reply_tokens=12, **keys))
+        stream = SmolStream(parts)
         stream.batches, stream.decoder = [], parts.decoder
 
-        def counted(batch):
+        def counted(decode, batch):
             stream.batches.append(batch.n_tokens)
             decode(batch)
 
-        parts.decoder.session._decode = counted
+        for session in (parts.decoder.session, parts.decoder.side.session):
+            session._decode = partial(counted, session._decode)
         return stream
 
     return make
@@ -144,10 +147,11 @@ def test_an_unchanged_scene_costs_nothing_even_when_it_is_spoken_of(fresh):
 
 
 @pytest.mark.parametrize("reuse", [True, False])
-def test_a_watch_scores_the_same_in_any_conversation_and_in_mid_reply(fresh, reuse):
-    talking, silent = fresh(reuse_patches=reuse), fresh(reuse_patches=reuse)
+@pytest.mark.parametrize("quant", ["f32", "q8_0"])
+def test_a_watch_scores_exactly_the_same_in_any_conversation_and_in_mid_reply(fresh, quant, reuse):
+    talking, silent = (fresh(quant, reuse_patches=reuse) for _ in "12")
     for picture in walking():
-        assert watched(talking, picture).expected == watched(silent, picture)
+        assert watched(talking, picture).expected == watched(silent, picture).expected
         talking.stop()
         list(talking.ask("Hello"))
 
