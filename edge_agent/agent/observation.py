@@ -1,7 +1,7 @@
 """What an observer tells the agent about one frame."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from edge_agent.config import Watch
@@ -26,6 +26,7 @@ class Observation:
     alerts: tuple[Finding, ...] = ()  # each is reported once, on the frame that triggers it
     remarks: tuple[Finding, ...] = ()  # each is offered on every frame, while its score is high
     suspicious: bool = False  # a score is above its threshold, but not yet for `hold_s`
+    rests_until: Mapping[str, float] = field(default_factory=dict)  # when each watch may next fire
 
 
 class Observer(Protocol):

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from edge_agent.agent.observation import Observation
 from edge_agent.config import Watch
 from edge_agent.messages import GateResult
 from edge_agent.timing import SLACK_S, Ticker
@@ -17,6 +18,8 @@ class Cascade:
     Somebody may have fallen, or a score is high: two frames a second.
     Somebody is moving, and is not upright: the steady rate.
     Anything has moved: a sweep, which is one frame within the watches' shortest `interval_s`.
+
+    The fall watch cannot fire in its cooldown, so the signs of a fall then wait for its end.
     """
 
     def __init__(self, watches: Mapping[str, Watch], rate_hz: float, *, sweeps: bool) -> None:
@@ -29,7 +32,13 @@ class Cascade:
         self._moved_at = self._stooped_at = self._close_until = self._looked_at = _NEVER
         # The time of the first motion since the model's last frame.
         self._unseen_since: float | None = None
-        self.suspicious = False  # copied from the latest Observation
+        self._suspicious, self._fall_rests_until = False, _NEVER
+        self._put_off = False  # whether a sign of a fall is waiting for the cooldown's end
+
+    def observed(self, observation: Observation) -> None:
+        """Take in what the model made of the latest frame."""
+        self._suspicious = observation.suspicious
+        self._fall_rests_until = observation.rests_until.get("fall", _NEVER)
 
     def pace(self, share: float) -> None:
         """Scale the frame rate by `share` (0 to 1). A suspected fall is still sampled at 2 Hz."""
@@ -47,15 +56,20 @@ class Cascade:
             self._note(t, result)
         if not (awake or self._watching):
             return False
-        called_at = self._stooped_at if self._sweep_s else self._moved_at
-        if (awake or t - called_at <= _AFTER_MOTION_S) and self._steady.due(t):
+        stooped, fell = t - self._stooped_at <= _AFTER_MOTION_S, t <= self._close_until
+        overdue = False
+        if t < self._fall_rests_until:
+            self._put_off |= stooped or fell
+            stooped = fell = False
+        else:
+            overdue, self._put_off = self._put_off, False
+        called = stooped if self._sweep_s else t - self._moved_at <= _AFTER_MOTION_S
+        if (awake or called) and self._steady.due(t):
             self._looked_at, self._unseen_since = t, None
             return True
-        closely = self.suspicious or t <= self._close_until
+        closely = (self._suspicious or fell) and t - self._looked_at >= _CLOSE_LOOK_S - SLACK_S
         waited = 0.0 if self._unseen_since is None else t - self._unseen_since
-        if (closely and t - self._looked_at >= _CLOSE_LOOK_S - SLACK_S) or (
-            self._sweep_s and waited >= self._sweep_s - SLACK_S
-        ):
+        if overdue or closely or (self._sweep_s and waited >= self._sweep_s - SLACK_S):
             self.shown(t)
             return True
         return False

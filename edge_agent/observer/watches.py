@@ -59,6 +59,11 @@ class WatchTrigger:
         """Whether any score is above its threshold, but not yet for its watch's `hold_s`."""
         return any(state.since is not None for state in self._states.values())
 
+    @property
+    def rests_until(self) -> dict[str, float]:
+        """The time at which each watch's cooldown ends."""
+        return {name: state.rests_until for name, state in self._states.items()}
+
     def in_doubt(self, t: float, scores: Mapping[str, float], drift: float) -> bool:
         """Return True if the error that `drift` puts into `scores` could change what fires."""
         doubt = min(1, drift / _FULL_DOUBT)

@@ -107,7 +107,7 @@ class Pipeline:
     def on_result(self, result: Result) -> None:
         self._stats.note_token(result)
         if isinstance(result.what, Observation):
-            self.cascade.suspicious = result.what.suspicious
+            self.cascade.observed(result.what)
         self.agent.on_result(result)
 
     def _send(self, request: Request) -> None:

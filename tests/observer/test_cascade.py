@@ -39,6 +39,21 @@ def test_a_fall_that_the_gate_misses_is_found_by_the_sweep(monkeypatch):
     assert of_type(events, "reply", "t", "watch") == [(11.5, "fall")]
 
 
+def test_a_second_fall_in_the_watchs_cooldown_is_looked_at_when_that_ends(monkeypatch):
+    stream = ScriptedStream(scores=lambda name, t: float(t <= 4 or t >= 15))
+    scene = Scene(60, moving=lambda t: t in (1, 15), dropped=lambda t: t in (1, 15))
+    events = play(monkeypatch, scene, stream)
+    scored = [t for t, scores in of_type(events, "frame", "t", "scores") if scores]
+    assert [t for t in scored if 4 < t < 33] == [23, 31.5, 32]
+    assert of_type(events, "alert", "t") == [(1.5,), (32,)]
+
+
+def test_a_fall_that_begins_as_the_cooldown_ends_is_followed_closely(monkeypatch):
+    stream = ScriptedStream(scores=lambda name, t: float(t <= 4 or t >= 32.4))
+    events = play(monkeypatch, Scene(40, dropped=lambda t: t in (1, 31.4)), stream)
+    assert of_type(events, "alert", "t") == [(1.5,), (33,)]
+
+
 def test_an_operators_own_watch_has_every_second_of_motion_until_they_say_otherwise(monkeypatch):
     scene = Scene(20, moving=during(3, 5), dropped=during(19.5, 20))
     assert looks(monkeypatch, scene, {"fall": False, "spill": SPILL}) == [3, 4, 5, 6, 19.5]
