@@ -2,7 +2,8 @@
 
     python -m benchmarks.conversation STILLS_DIR
 
-STILLS_DIR holds a folder of photographs for each kind of gesture.
+STILLS_DIR holds a folder of photographs for each kind of gesture. The objects to point at are
+drawn with Debian's fonts-noto-color-emoji.
 """
 
 import argparse
@@ -44,8 +45,8 @@ _NUMBERS = {
     "stop_palm": "five",
 }
 _NEGATION = re.compile(r"\b(not|no|never|sorry)\b|n't", re.I)
-# From Debian's fonts-noto-color-emoji, each with the words that count as naming it.
 _FONT = "/usr/share/fonts/truetype/noto/NotoColorEmoji.ttf"
+# Each with the words that count as naming it.
 _OBJECTS = {
     "🍎": "apple", "🚗": "car", "🍌": "banana", "🐶": "dog|puppy", "🎸": "guitar",
     "🚲": "bicycle|bike", "🍕": "pizza", "☂️": "umbrella", "⚽": "ball", "🐱": "cat|kitten",

@@ -104,7 +104,7 @@ class Monitor:
 
 
 def _browse(page: Page) -> None:
-    """As the two views and a monitor would, and as a client that never reads."""
+    """Fetch what the two views and a monitor would, and connect a client that never reads."""
     paths = ("view", "picture", "metrics", f"operator/view?token={page.access.operator_token}")
     for path in paths:
         with suppress(OSError), build_opener(ProxyHandler({})).open(page.url + path) as response:
@@ -124,7 +124,7 @@ def _visitor(folder: Path, *, waves: bool) -> list[Picture]:
 
 
 def _spoil(owner: Any, name: str, times: int, result: Callable[[Any], Any]) -> None:
-    """For the next few calls."""
+    """Pass the method's next `times` results through `result`."""
     real, left = getattr(owner, name), iter(range(times - 1))
 
     def spoiled(*arguments: Any) -> Any:
@@ -139,11 +139,20 @@ def _no_memory(_: object) -> None:
     raise MemoryError
 
 
+def _relink(link: Path, target: Path) -> None:
+    """Point `link` at `target` in one step, or the log would make its folder again in between."""
+    fresh = link.with_suffix(".new")
+    fresh.symlink_to(target)
+    fresh.replace(link)
+
+
 def unpaced(
     folder: Path, hours: float, visitors: int, clips: Sequence[str], *, one_visit: bool
 ) -> int:
     """Run the live agent's own threads, with a clock that moves on as soon as they are done."""
-    log = folder / "log/events.jsonl"
+    log, disk = folder / "log/events.jsonl", folder / "disk"
+    disk.mkdir()
+    _relink(log.parent, disk)
     keys = {
         "model": {"threads": 1},
         "page": {"port": 0},
@@ -182,8 +191,7 @@ def unpaced(
             elif fault == 2:
                 _spoil(model.parts.graphs["vision"], "run", 1, lambda out: [out[0] * np.nan])
             elif fault == 3:  # the log's disk is away for this visit
-                log.parent.rename(folder / "away")
-                log.parent.touch()
+                _relink(log.parent, folder / "away")
             for index, picture in enumerate(footage):
                 if index == 28:
                     live.say("Please list some words.")
@@ -192,8 +200,7 @@ def unpaced(
                 show(np.ascontiguousarray(picture[:, :: 1 if visitor % 3 else -1]), _FPS)
             _browse(page)
             if fault == 3:
-                log.parent.unlink()
-                (folder / "away").rename(log.parent)
+                _relink(log.parent, disk)
             elif fault == 5 and not one_visit:  # the camera is away
                 clock.advance(clock.now() + 30)
             if not (hours or one_visit):
