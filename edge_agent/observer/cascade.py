@@ -56,13 +56,7 @@ class Cascade:
             self._note(t, result)
         if not (awake or self._watching):
             return False
-        stooped, fell = t - self._stooped_at <= _AFTER_MOTION_S, t <= self._close_until
-        overdue = False
-        if t < self._fall_rests_until:
-            self._put_off |= stooped or fell
-            stooped = fell = False
-        else:
-            overdue, self._put_off = self._put_off, False
+        stooped, fell, overdue = self._take_fall_signs(t)
         called = stooped if self._sweep_s else t - self._moved_at <= _AFTER_MOTION_S
         if (awake or called) and self._steady.due(t):
             self._looked_at, self._unseen_since = t, None
@@ -73,6 +67,18 @@ class Cascade:
             self.shown(t)
             return True
         return False
+
+    def _take_fall_signs(self, t: float) -> tuple[bool, bool, bool]:
+        """Return whether somebody has just stooped, has just fallen, or did either in the cooldown.
+
+        All are False during the cooldown, and the last is True only once after it.
+        """
+        stooped, fell = t - self._stooped_at <= _AFTER_MOTION_S, t <= self._close_until
+        if t < self._fall_rests_until:
+            self._put_off |= stooped or fell
+            return False, False, False
+        overdue, self._put_off = self._put_off, False
+        return stooped, fell, overdue
 
     def _note(self, t: float, result: GateResult) -> None:
         if result.moving:

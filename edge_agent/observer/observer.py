@@ -36,9 +36,10 @@ class WatchObserver:
         if self._trigger.in_doubt(frame.t, scored.scores, scored.drift):
             scored = self._look(frame, between, exact=True)
             ms = {stage: round(first + scored.ms[stage], 2) for stage, first in ms.items()}
-        trigger = self._trigger
-        found = trigger.update(frame.t, scored.scores)
-        return Observation(scored.scores, ms, *found, trigger.suspicious, trigger.rests_until)
+        alerts, remarks = self._trigger.update(frame.t, scored.scores)
+        return Observation(
+            scored.scores, ms, alerts, remarks, self._trigger.suspicious, self._trigger.rests_until
+        )
 
     def _look(self, frame: Frame, between: Pause, *, exact: bool) -> FrameScores:
         watches = self._trigger.questions
