@@ -4,6 +4,7 @@ import base64
 import json
 import socket
 import threading
+import time
 from contextlib import closing, suppress
 from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from urllib.parse import quote, unquote, urlsplit
@@ -38,12 +39,13 @@ class Webhook:
         # A socket's own timeout starts again with each byte that a receiver lets drip.
         deadline = threading.Timer(limit, self.abort)
         deadline.daemon = True
+        began = time.monotonic()
         deadline.start()
         try:
             status = self._post(event)
         except (OSError, HTTPException, ValueError) as error:
             cause = brief(error) if isinstance(error, OSError) else "no valid answer"
-            cause = f"no answer in {limit:g} s" if deadline.finished.is_set() else cause
+            cause = f"no answer in {limit:g} s" if time.monotonic() - began >= limit else cause
             raise AgentError(
                 f"the webhook at {host} failed ({cause}); check staff.webhook and the network"
             ) from error

@@ -18,6 +18,7 @@ from edge_agent.config import Config
 from edge_agent.outputs import alert_store, courier
 from edge_agent.outputs.courier import Parcel, RetryQueue
 from edge_agent.outputs.outbox import AlertOutbox
+from edge_agent.outputs.webhook import Webhook
 from edge_agent.service.prepare import network_needs
 from tests.support import ROOT, eventually
 
@@ -258,7 +259,11 @@ def test_a_webhooks_secrets_are_sent_and_never_shown(start, desk):
     assert "127.0.0.1 answered 403" in fault and "cret" not in fault
 
 
-def test_a_receiver_that_lets_its_answer_drip_is_cut_off(start):
+@pytest.mark.parametrize("lingers_s", [0, 0.5])
+def test_a_receiver_that_lets_its_answer_drip_is_cut_off(start, monkeypatch, lingers_s):
+    # On a busy machine the sender wakes while the thread that cut it off has yet to finish.
+    abort = Webhook.abort
+    monkeypatch.setattr(Webhook, "abort", lambda self: (abort(self), time.sleep(lingers_s)))
     with socket.create_server(("127.0.0.1", 0)) as server:
         kiosk = start(webhook=f"http://127.0.0.1:{server.getsockname()[1]}", timeout_s=0.3)
         kiosk.alert()
