@@ -13,7 +13,7 @@ from edge_agent.errors import InputError, brief
 LARGEST_FILE = 1_000_000  # bytes
 MOST_VALUES = 10_000  # counted after aliases are expanded
 DEEPEST = 20
-_SECRET = ("token", "camera.source", "webhook")
+_SECRET = ("token", "camera.source", "webhook", "api_key", "chooser.url")
 
 _Place = tuple[str | int, ...]
 

@@ -7,18 +7,19 @@ from typing import Any
 from pydantic import Field, field_validator
 
 from edge_agent.config.agent import SHIPPED_WATCHES, AgentConfig, GateConfig, Prompts, Watch
+from edge_agent.config.chooser import ChooserConfig
 from edge_agent.config.kiosk import (
     CameraConfig,
     HearingConfig,
     KioskConfig,
     PageConfig,
     ServiceConfig,
-    SiteConfig,
     StaffConfig,
     VoiceConfig,
 )
 from edge_agent.config.memory import MemoryConfig
 from edge_agent.config.model import DEFAULT_MODEL, Device, ModelConfig, usable_cores
+from edge_agent.config.site import Fact, SiteConfig
 from edge_agent.config.text import LONGEST_TEXT, Text
 from edge_agent.yaml_file import Section, read_yaml
 
@@ -29,8 +30,10 @@ __all__ = [
     "AgentConfig",
     "Config",
     "Device",
+    "Fact",
     "GateConfig",
     "ModelConfig",
+    "SiteConfig",
     "Watch",
     "load_config",
     "usable_cores",
@@ -63,6 +66,7 @@ class Config(Section):
     hearing: HearingConfig = Field(default_factory=HearingConfig)
     voice: VoiceConfig = Field(default_factory=VoiceConfig)
     site: SiteConfig = Field(default_factory=SiteConfig)
+    chooser: ChooserConfig = Field(default_factory=ChooserConfig)
     page: PageConfig = Field(default_factory=PageConfig)
     staff: StaffConfig = Field(default_factory=StaffConfig)
     service: ServiceConfig = Field(default_factory=ServiceConfig)
@@ -113,4 +117,7 @@ def load_config(path: Path | None) -> Config:
             beside = path.parent / os.path.expanduser(name)
             if section == "service" or os.path.exists(beside):
                 config = config.changed(section, **{key: str(beside)})
+    if config.site.files:
+        files = tuple(str(path.parent / os.path.expanduser(name)) for name in config.site.files)
+        config = config.changed("site", files=files)
     return config

@@ -10,7 +10,7 @@ from urllib.parse import urlsplit
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
 from edge_agent.config.model import Device, any_case
-from edge_agent.config.text import LONGEST_TEXT, Text
+from edge_agent.config.text import Text
 from edge_agent.yaml_file import Section
 
 LONGEST_SIDE = 4096  # pixels, for a camera
@@ -76,30 +76,6 @@ class VoiceConfig(Section):
     loudspeaker: str = Field(default="", max_length=200)
     name: Text = "en_US-ljspeech-medium"
     volume: float = Field(default=0.8, ge=0, le=1)
-
-
-class SiteConfig(Section):
-    """The `site` section: the agent's persona, and the facts that it answers from."""
-
-    persona: str = Field(default="", max_length=LONGEST_TEXT)
-    facts: tuple[Text, ...] = Field(default=(), max_length=500)
-    unknown: Text = "I'm sorry, I don't know. Please ask a member of staff."
-
-    @field_validator("facts", mode="before")
-    @classmethod
-    def _one_fact_an_item(cls, given: Any) -> Any:
-        """Accept a list, a block of lines or `topic: fact` lines, and any mixture of them."""
-        if isinstance(given, str):
-            return [line.strip() for line in given.splitlines() if line.strip()]
-        if not isinstance(given, dict | list):
-            return given
-        facts: list[Any] = []
-        for item in [given] if isinstance(given, dict) else filter(None, given):
-            if isinstance(item, dict) and all(isinstance(fact, str) for fact in item.values()):
-                facts += [f"{topic.replace('_', ' ')}: {fact}" for topic, fact in item.items()]
-            else:
-                facts.append(item)
-        return facts
 
 
 class PageConfig(Section):
