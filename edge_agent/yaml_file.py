@@ -2,6 +2,9 @@
 
 import codecs
 import difflib
+import re
+from collections.abc import Callable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, TypeVar, get_origin
 
@@ -11,11 +14,14 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from edge_agent.errors import InputError, brief
 
 LARGEST_FILE = 1_000_000  # bytes
-MOST_VALUES = 10_000  # counted after aliases are expanded
+LARGEST_YAML = 5_000_000  # bytes, with room for a directory of facts
+MOST_VALUES = 200_000  # counted after aliases are expanded
 DEEPEST = 20
 _SECRET = ("token", "camera.source", "webhook", "api_key", "chooser.url")
 
 _Place = tuple[str | int, ...]
+# Reads a list in its own way, and returns each item with its line.
+ListReader = Callable[["Document", yaml.Node], list[tuple[int, Any]]]
 
 
 class Section(BaseModel):
@@ -45,27 +51,47 @@ def read_typed_text(path: Path, largest: int = LARGEST_FILE) -> str:
     raise InputError(f"{path}: is not a text file; save it as UTF-8")
 
 
-class _Document:
+class Document:
     """Converts YAML nodes to plain data, and records the line of each value.
 
     Scalars stay text until the model types them, so `no`, `010` and `1:30` are not misread.
     """
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, text: str, readers: Mapping[_Place, ListReader]) -> None:
         self._path = path
-        self._count = 0
+        self._readers = readers
+        self.source = re.split(r"\r\n|[\r\n\x85\u2028\u2029]", text)
         self.lines: dict[_Place, int] = {}
 
     def refuse(self, line: int | None, problem: str) -> InputError:
         return InputError(f"{self._path}{f', line {line}' if line else ''}: {problem}")
 
+    def line_of(self, place: _Place) -> int | None:
+        """Return the line of the value at `place`, or else of the nearest one that holds it."""
+        holders = (place[:length] for length in range(len(place), 0, -1))
+        return next(filter(None, map(self.lines.get, holders)), self.lines.get(place))
+
+    def check_size(self, root: yaml.Node) -> None:
+        """Refuse a document that is too large or too deep once its aliases are expanded."""
+        waiting, count = [(root, 0)], 1
+        while waiting:
+            node, depth = waiting.pop()
+            if isinstance(node, yaml.CollectionNode):
+                count += len(node.value)
+                paired = isinstance(node, yaml.MappingNode)
+                children = [part for pair in node.value for part in pair] if paired else node.value
+                waiting += [(child, depth + 1) for child in children]
+            if count > MOST_VALUES or depth > DEEPEST:
+                raise self.refuse(
+                    None, f"holds over {MOST_VALUES:,} values or {DEEPEST} levels; simplify it"
+                )
+
     def plain(self, node: yaml.Node, place: _Place = ()) -> Any:
-        self._count += 1
-        if self._count > MOST_VALUES or len(place) > DEEPEST:
-            raise self.refuse(
-                None, f"holds over {MOST_VALUES:,} values or {DEEPEST} levels; simplify it"
-            )
         self.lines.setdefault(place, node.start_mark.line + 1)
+        if place in self._readers:
+            items = self._readers[place](self, node)
+            self.lines |= {(*place, index): line for index, (line, _) in enumerate(items)}
+            return [item for _, item in items] or None
         if isinstance(node, yaml.SequenceNode):
             return [self.plain(item, (*place, index)) for index, item in enumerate(node.value)]
         if isinstance(node, yaml.ScalarNode):
@@ -123,22 +149,55 @@ def explain(error: ValidationError, model: type[BaseModel]) -> tuple[_Place, str
     return place, f"{key}{given} {rule[0].lower()}{rule[1:].split(', unable')[0]}".strip()
 
 
-def read_yaml(path: Path, model: type[_Model]) -> _Model:
-    """Read the YAML file at `path` as a `model`. Raise InputError, with the line, if invalid."""
-    document = _Document(path)
+def _compose(text: str) -> yaml.Node | None:
+    """Parse with libyaml where it is installed, and leave the errors to PyYAML's clearer words."""
+    if yaml.__with_libyaml__:
+        # libyaml's own composer recurses in C, where deep nesting would crash the process.
+        class Loader(yaml.composer.Composer, yaml.CSafeLoader):
+            def __init__(self, stream: str) -> None:
+                yaml.CSafeLoader.__init__(self, stream)
+                yaml.composer.Composer.__init__(self)
+
+        with suppress(yaml.YAMLError):
+            return Loader(text).get_single_node()
+    return yaml.SafeLoader(text).get_single_node()
+
+
+def _remedy(error: yaml.MarkedYAMLError, source: list[str]) -> str:
+    if "'\\t'" in str(error.problem):
+        return "use spaces, not tabs"
+    line = error.problem_mark.line if error.problem_mark else 0
+    near = "\n".join(source[max(0, line - 1) : line + 1])
+    if re.search(r"^\s*[*•]", near, re.MULTILINE):
+        return "begin each item with `- `, and quote any that holds `: ` or ` #`"
+    if "mapping values" in str(error.problem) or re.search(r"\w #\w", near):
+        return "check the indentation, and quote any text that holds `: ` or ` #`"
+    return "check the indentation and quotes"
+
+
+def read_yaml(
+    path: Path, model: type[_Model], readers: Mapping[_Place, ListReader] | None = None
+) -> _Model:
+    """Read the YAML file at `path` as a `model`. Raise InputError, with the line, if invalid.
+
+    `readers` take over the lists at their key paths.
+    """
+    text = read_typed_text(path, LARGEST_YAML).replace("\xa0", " ")
+    document = Document(path, text, readers or {})
     try:
-        root = yaml.compose(read_typed_text(path).replace("\xa0", " "), yaml.SafeLoader)
+        root = _compose(text)
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else None
-        remedy = "check the indentation and quotes"
-        if "'\\t'" in str(error.problem):
-            remedy = "use spaces, not tabs"
+        remedy = _remedy(error, document.source)
         raise document.refuse(line, f"not valid YAML ({error.problem}); {remedy}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise document.refuse(None, f"not valid YAML ({brief(error)}); check the file") from error
-    content = None if root is None else document.plain(root)
+    content = None
+    if root is not None:
+        document.check_size(root)
+        content = document.plain(root)
     try:
         return model.model_validate({} if content is None else content)
     except ValidationError as error:
         place, problem = explain(error, model)
-        raise document.refuse(document.lines.get(place), problem) from error
+        raise document.refuse(document.line_of(place), problem) from error

@@ -38,7 +38,8 @@ def test_the_documented_example_holds_every_default(tmp_path):
     ],
 )
 def test_facts_as_people_write_them(tmp_path, facts):
-    assert load(tmp_path, f"site:\n  facts:{facts}").site.facts == ("lift: left", "Open at 9:30.")
+    found = load(tmp_path, f"site:\n  facts:{facts}").site.facts
+    assert [fact.text for fact in found] == ["lift: left", "Open at 9:30."]
 
 
 def test_a_lone_box_is_a_list_of_one_and_a_bad_token_is_not_repeated(tmp_path):
@@ -84,7 +85,12 @@ def test_yaml_oddities_are_not_misread(tmp_path):
         ("version: 2", "upgrade edge-agent"),
         ("a: &a [*a]", "simplify"),
         ("[" * 5000, "not valid YAML"),
-        ("#" * 1_000_001, "over 1,000,000 bytes"),
+        ("#" * 5_000_001, "over 5,000,000 bytes"),
+        ("site:\n  timezone: Paris", "line 2: site.timezone.*Europe/Paris"),
+        ("site:\n  hours: most of the time", "line 2: site.hours.*days and times"),
+        ("site:\n  examples: {urgent: [Help]}", "'urgent'; choose from emergency"),
+        ("chooser: {url: localhost}", "chooser.url should be an address"),
+        ("chooser: {deadline_s: 0}", "chooser.deadline_s"),
     ],
     ids=lambda value: value[:20],
 )

@@ -8,6 +8,7 @@ from pydantic import Field, field_validator
 
 from edge_agent.config.agent import SHIPPED_WATCHES, AgentConfig, GateConfig, Prompts, Watch
 from edge_agent.config.chooser import ChooserConfig
+from edge_agent.config.fact_files import with_files_found
 from edge_agent.config.kiosk import (
     CameraConfig,
     HearingConfig,
@@ -21,6 +22,7 @@ from edge_agent.config.memory import MemoryConfig
 from edge_agent.config.model import DEFAULT_MODEL, Device, ModelConfig, usable_cores
 from edge_agent.config.site import Fact, SiteConfig
 from edge_agent.config.text import LONGEST_TEXT, Text
+from edge_agent.config.typed_facts import typed_facts
 from edge_agent.yaml_file import Section, read_yaml
 
 __all__ = [
@@ -104,7 +106,7 @@ def load_config(path: Path | None) -> Config:
     """Read the configuration file at `path`, or return the defaults if it is None."""
     if path is None:
         return Config()
-    config = read_yaml(path, Config)
+    config = read_yaml(path, Config, {("site", "facts"): typed_facts})
     # Relative paths are resolved against the file, so that the working directory does not matter.
     if config.profile and os.path.isfile(
         beside := path.parent / os.path.expanduser(config.profile)
@@ -117,7 +119,4 @@ def load_config(path: Path | None) -> Config:
             beside = path.parent / os.path.expanduser(name)
             if section == "service" or os.path.exists(beside):
                 config = config.changed(section, **{key: str(beside)})
-    if config.site.files:
-        files = tuple(str(path.parent / os.path.expanduser(name)) for name in config.site.files)
-        config = config.changed("site", files=files)
-    return config
+    return config.model_copy(update={"site": with_files_found(config.site, path.parent)})
