@@ -103,7 +103,8 @@ def _wraps(so_far: str, above: str, line: str, stop_ahead: bool) -> bool:
     if line[0].islower():
         return stop_ahead or not so_far[0].islower()
     long = len(above) >= _WRAPPED_FROM or (is_sentence(so_far) and not is_sentence(line))
-    return stop_ahead and long and not _STARTER.match(line)
+    stands_alone = is_sentence(so_far) and is_sentence(line.split(". ")[0])
+    return stop_ahead and long and not stands_alone and not _STARTER.match(line)
 
 
 def with_their_lists(statements: Sequence[tuple[int, str]]) -> list[tuple[int, str]]:

@@ -14,6 +14,7 @@ from edge_agent.facts.columns import Row, is_known
 
 _SEPARATORS = "\t;|,"
 _NONE = "\x1f"  # the separator for a file of one column
+_MARKED = re.compile(r"(?:\W|o|\d+[.)]|[QA]\d*[:.])\t")  # a tab that only follows a bullet
 _SAMPLE = 200  # rows
 
 
@@ -41,7 +42,7 @@ def rows(text: str, path: Path) -> list[Row]:
 def is_table(text: str) -> bool:
     """Say whether a text file is a table with tabs or bars between its cells."""
     lines = [line.strip() for line in text.splitlines()[:_SAMPLE] if line.strip()]
-    celled = [line for line in lines if re.search(r"\w\w[^\t|]*[\t|]", line.lstrip("0123456789"))]
+    celled = [line for line in lines if re.search(r"[\t|]", line) and not _MARKED.match(line)]
     return len(celled) > max(1, 0.7 * len(lines))
 
 

@@ -109,9 +109,16 @@ def _paragraph(line: int, tokens: list[Token]) -> Iterator[Block]:
             yield heading(line + index, text, MINOR)
 
 
+def _is_not_in_contents(item: SyntaxTreeNode) -> bool:
+    """Say whether a list's item is more than a link to a heading of the same file."""
+    tokens = _inline(item.children[0]) if item.children else []
+    linked = bool(tokens) and str(tokens[0].attrs.get("href", "")).startswith("#")
+    return not (linked and tokens[-1].type == "link_close")
+
+
 def _list(node: SyntaxTreeNode) -> Iterator[Block]:
     items: list[Paragraph] = []
-    for item in node.children:
+    for item in filter(_is_not_in_contents, node.children):
         inside = [block for child in item.children for block in _blocks(child)]
         if all(isinstance(block, Paragraph | Bullets) for block in inside):
             items += [Paragraph(_line(item), text) for text in [_item_text(inside)] if text]

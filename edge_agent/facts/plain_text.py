@@ -15,6 +15,7 @@ from edge_agent.facts.blocks import (
     Paragraph,
     heading,
 )
+from edge_agent.facts.topics import begins_with_days
 
 _RULE = re.compile(r"\s*([-=_*~#])\1{2,}\s*")
 _HASHED = re.compile(r"(#{1,6})\s+(.*?)[\s#]*")
@@ -60,6 +61,7 @@ def _heading(number: int, line: str, below: str, first: bool, more: bool) -> Hea
     if text.isupper() or (not below and (number == 1 or len(text.split()) <= 3)):
         return heading(number, text.strip("=*[] "), 1 if number == 1 and not below else MINOR - 1)
     starts_anew = BULLET.match(below) or (below[:1].isupper() and is_sentence(below))
+    starts_anew = starts_anew or (begins_with_days(below) and not begins_with_days(text))
     return heading(number, text, MINOR - 1) if starts_anew and len(text.split()) <= 3 else None
 
 

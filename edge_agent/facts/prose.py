@@ -6,11 +6,15 @@ from itertools import groupby
 
 from edge_agent.config.hours import names_days
 from edge_agent.config.sentences import finished, is_sentence, leans_back, listed, with_their_lists
+from edge_agent.config.text import LONGEST_TEXT
 from edge_agent.facts.blocks import MINOR, Block, Bullets, Heading, Paragraph, Table
 from edge_agent.facts.columns import is_known
 from edge_agent.facts.sourced import SourcedFact, sourced
 from edge_agent.facts.tables import table_facts
-from edge_agent.facts.topics import is_general, under_topic
+from edge_agent.facts.topics import begins_with_days, is_general, under_topic
+
+_ABOUT_THE_FILE = re.compile(r"(?i)(?:last )?(?:updated|revised|reviewed)\b.{0,30}\d.{0,20}$")
+_MOST_QUESTIONS = 20  # in a row, that share an answer
 
 
 def prose_facts(blocks: Iterable[Block], name: str) -> Iterator[SourcedFact]:
@@ -28,12 +32,12 @@ def prose_facts(blocks: Iterable[Block], name: str) -> Iterator[SourcedFact]:
     for heading, body in sections:
         above = [*(other for other in above if other.level < heading.level), heading]
         topic = _topic([other for other in above if other is not title])
-        questions = [*questions, heading.text] if heading.asks else []
+        questions = [*questions[-_MOST_QUESTIONS:], heading.text] if heading.asks else []
         if questions and body:
             answer, body = _answer_and_rest(heading, body)
             text = finished(_joined(answer))
             # "When is it open?" needs its topic.
-            if re.search(r"(?i)\b(?:it|they|them)\b", heading.text):
+            if text and re.search(r"(?i)\b(?:it|they|them)\b", heading.text):
                 text = under_topic(topic, text)
             if text:
                 yield from sourced(f"{name}, line {heading.line}", text, questions=questions)
@@ -102,23 +106,17 @@ def _topic_facts(body: list[Block], topic: str, title: str, name: str) -> Iterat
         lead = statements.pop()[1].rstrip(":") if leads_on else ""
         for line, text in statements:
             # The file's title is the subject only of words that have none of their own.
-            needs_title = leans_back(text) or _begins_with_days(text)
+            needs_title = leans_back(text) or begins_with_days(text)
             subject = topic or (title if needs_title and not is_general(title) else "")
             text = under_topic(subject, finished(text))
             yield from sourced(f"{name}, line {line}", text, label=subject)
-
-
-def _begins_with_days(text: str) -> bool:
-    return names_days(
-        re.split(r":|\s(?:\d|from\b|closed\b)", text, flags=re.IGNORECASE)[0].strip(" -")
-    )
 
 
 def _statements(blocks: list[Block]) -> list[tuple[int, str]]:
     """Return a text for each paragraph and bullet, but one for a list that makes a single point."""
     found: list[tuple[int, str]] = []
     for block in blocks:
-        if isinstance(block, Paragraph):
+        if isinstance(block, Paragraph) and not _ABOUT_THE_FILE.match(block.text):
             found.append((block.line, block.text))
         elif isinstance(block, Bullets):
             items = [(item.line, item.text) for item in block.items]
@@ -132,8 +130,9 @@ def _statements(blocks: list[Block]) -> list[tuple[int, str]]:
     joined: list[tuple[int, str]] = []
     in_timetable = False
     for line, text in with_their_lists(found):
-        is_a_day = _begins_with_days(text) and not is_sentence(text)
-        if joined and ((is_a_day and in_timetable) or leans_back(text)):
+        is_a_day = begins_with_days(text) and not is_sentence(text)
+        has_room = joined and len(joined[-1][1]) + len(text) < LONGEST_TEXT
+        if has_room and ((is_a_day and in_timetable) or leans_back(text)):
             joined[-1] = (joined[-1][0], listed("", [joined[-1][1], text]))
         else:
             joined.append((line, text))

@@ -17,6 +17,7 @@ from edge_agent.yaml_file import read_typed_text
 __all__ = ["SourcedFact", "read_facts"]
 
 LARGEST_TEXT = 5_000_000  # bytes
+LONGEST_LINE = 50_000  # characters
 MOST_LINES = 10 * MOST_FACTS  # that hold anything
 
 
@@ -58,7 +59,13 @@ def _hours_fact(hours: str) -> Fact:
 
 def _text(path: Path) -> str:
     text = read_typed_text(path, LARGEST_TEXT)
-    if sum(bool(line.strip(" \t,;|")) for line in text.splitlines()) > MOST_LINES:
+    lengths = [len(line.strip(" \t,;|")) for line in text.splitlines()]
+    if (longest := max(lengths, default=0)) > LONGEST_LINE:
+        raise InputError(
+            f"{path}, line {lengths.index(longest) + 1}: has over {LONGEST_LINE:,} characters; "
+            "check that it is the right file"
+        )
+    if sum(map(bool, lengths)) > MOST_LINES:
         raise InputError(
             f"{path}: has over {MOST_LINES:,} lines; a site may have {MOST_FACTS:,} facts, "
             "so keep those that visitors ask for"

@@ -7,7 +7,7 @@ from typing import Any
 
 from edge_agent.config.hours import names_days
 from edge_agent.config.sentences import finished, is_sentence, listed
-from edge_agent.facts.columns import Column
+from edge_agent.facts.columns import Column, is_known
 from edge_agent.facts.topics import names
 
 _Cell = tuple[Column, str]
@@ -38,7 +38,7 @@ def row_fact(columns: Sequence[Column], values: Sequence[str]) -> tuple[str, dic
         keys["questions"] = cells.pop(0)[1]
     if not cells:
         return "", keys
-    whole = len(cells) == 1 or cells[0][0].role == "text"
+    whole = cells[0][0].role == "text" or (len(cells) == 1 and cells[0][0].role != "subject")
     if whole or (keys["questions"] and cells[0][0].role == "notes"):
         text = " ".join(finished(part) for part in _parts(cells))
         return f"{label}: {text}" if label and not names(text, label) else text, keys | {
@@ -74,7 +74,8 @@ def _subject(cells: list[_Cell]) -> str:
     roles = [column.role for column, _ in cells]
     if roles[0] in ("first name", "last name"):
         return " ".join(_take(cells, "first name") + _take(cells, "last name"))
-    filed_under = roles[0] in ("index", "category", "floor", "place") and "subject" in roles
+    # A first column such as "Floor" or "Phone" gives way to one such as "Name".
+    filed_under = is_known(cells[0][0].header) and "subject" in roles
     column, value = cells.pop(roles.index("subject") if filed_under else 0)
     is_code = column.role != "subject" and column.header and _CODE.fullmatch(value)
     return f"{column.header} {value}" if is_code else value

@@ -1,5 +1,6 @@
 """Finds a table's header, sections and rows among its titles, notes and gaps."""
 
+import html
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -17,6 +18,9 @@ _HEADER_WITHIN = 12  # rows that hold anything
 _NOTHING = re.compile(
     r"[-\u2013\u2014=_:.\s]*|n/a|#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!)", re.IGNORECASE
 )
+_HTML_TAG = re.compile(r"</?(?:a|b|i|u|p|em|strong|span|div|font)(?: [^<>]*)?>", re.IGNORECASE)
+_TOTAL = re.compile(r"(?:grand |sub-?)?totals?:?", re.IGNORECASE)
+_UNIT = re.compile(r"[(\[]?(?:[£$€%]|GBP|USD|EUR|k?m|k?g|mins?|minutes|h|hh:mm)[)\]]?")
 _A_VALUE = re.compile(
     r"\d|[.!]\s|@|^(?:yes|free|closed|ground|first|second|third|basement|upstairs|downstairs"
     r"|near|next|behind|beside|opposite|in|on|at|by|the)\b",
@@ -37,7 +41,8 @@ class _Entry:
 
     @property
     def is_a_day(self) -> bool:
-        return bool(self.columns) and names_days(self.row.cells[0])
+        named = any(column.role == "subject" for column in self.columns[1:])
+        return bool(self.columns) and not named and names_days(self.row.cells[0])
 
 
 def table_facts(
@@ -74,6 +79,8 @@ def _filled(row: Row) -> list[str]:
 
 
 def _cell(text: str) -> str:
+    text = _HTML_TAG.sub("", re.sub(r"(?i)<br ?/?>", "\n", text))
+    text = re.sub(r"&#?\w+;", lambda entity: html.unescape(entity[0]), text)
     lines = text.splitlines()
     text = listed("", [line for _, line in unwrapped(lines)]) if len(lines) > 1 else tidy(text)
     return "" if _NOTHING.fullmatch(text) else text
@@ -142,9 +149,13 @@ def _entries(rows: Sequence[Row], header: list[str]) -> Iterator[_Entry]:
     for index, row in enumerate(rows):
         cells = _filled(row)
         after_gap = not index or rows[index - 1].number + 1 < row.number or not subject
-        if cells == [name for name in header if name]:
+        if cells == [name for name in header if name] or _TOTAL.fullmatch(cells[0]):
             continue
-        if _is_plainly_a_header(row) and after_gap and (index or all(map(is_known, cells))):
+        if header and not index and all(map(_UNIT.fullmatch, cells)):
+            units = zip_longest(header, row.cells, fillvalue="")
+            names = [f"{name} ({unit.strip('()[]')})" if unit else name for name, unit in units]
+            columns = tuple(map(column, names))
+        elif _is_plainly_a_header(row) and after_gap and (index or all(map(is_known, cells))):
             above = [] if index else header  # the second line of a header
             header = [name or old for name, old in zip_longest(row.cells, above, fillvalue="")]
             columns = tuple(map(column, header))
@@ -156,7 +167,9 @@ def _entries(rows: Sequence[Row], header: list[str]) -> Iterator[_Entry]:
                 section = cells[0].strip("-=*:# ")
         else:
             # An empty first cell, or a ditto mark, means the subject above.
-            if row.cells[0] not in ("", '"', "〃") or (columns and columns[0].role == "index"):
+            roles = [each.role for each in columns]
+            named_later = "subject" in roles[1:] and roles[0] not in ("subject", "category", "days")
+            if row.cells[0] not in ("", '"', "〃") or named_later or roles[:1] == ["index"]:
                 subject = row.cells[0]
             yield _Entry(
                 replace(row, cells=[subject, *row.cells[1:]]), columns or (Column(),), section

@@ -2,6 +2,8 @@
 
 import re
 
+from edge_agent.config.hours import names_days
+
 _GENERAL = frozenset(
     re.findall(
         r"\w+",
@@ -27,6 +29,11 @@ def is_general(heading: str) -> bool:
 def names(text: str, topic: str) -> bool:
     """Say whether `text` has a word of `topic`."""
     return bool(_stems(text) & _stems(topic))
+
+
+def begins_with_days(text: str) -> bool:
+    """Say whether `text` is a line of a timetable, such as "Saturday: 10-2"."""
+    return names_days(re.split(r"(?i):|\s(?:\d|from\b|closed\b)", text)[0].strip(" -"))
 
 
 def under_topic(topic: str, text: str) -> str:

@@ -75,6 +75,9 @@ def test_a_table_reads_the_same_however_it_is_laid_out(read, seed):
             ["Otters. Fed at: 11:00.", "Owls. Fed at: 14:30."],
         ),
         ("Name,Notes\nShop,Maps, pens and ink", ["Shop: Maps, pens and ink."]),
+        ("Phone,Name\n12,Shop\n,Lift", ["Shop. Phone: 12.", "Lift."]),
+        ("Item,Price\n,£\n<b>Map</b>&nbsp;,2\nTotal,2", ["Map. Price (£): 2."]),
+        ("Day,Event\nMonday,Yoga\nFriday,Chess", ["Yoga. Day: Monday.", "Chess. Day: Friday."]),
         ("#,Name,Room\n1,Dr Ash,B12", ["Dr Ash: Room B12."]),
         ("Room,Name\n12,Dr Ash", ["Dr Ash: Room 12."]),
         ("Surname,First name,Ext\nAsh,Jo,12", ["Jo Ash. Ext: 12."]),
@@ -263,3 +266,16 @@ def test_no_jumble_breaks_a_reader(read, name):
         except InputError:
             continue
         assert all("\n" not in text for text in texts(found))
+
+
+def test_what_is_about_the_file_is_no_fact_and_a_short_table_answers_its_question(read):
+    content = "Last updated: May 2025\n\n- [Fees](#fees)\n\n## Fees\n### How much is it?\n"
+    content += "| Ticket | Price |\n|-|-|\n| Adult | £5 |\n| Child | £3 |\n"
+    (fact,) = (each.fact for each in read("a.md", content))
+    assert fact.text == "Adult. Price: £5. Child. Price: £3."
+    assert fact.questions == ("How much is it?",)
+
+
+def test_a_timetable_in_plain_text_is_one_fact(read):
+    content = "Dogs are welcome.\n\nPool hours\nMon-Fri 9-5\nSunday closed\n"
+    assert texts(read("a.txt", content))[1] == "Pool hours: Mon-Fri 9-5; Sunday closed."
