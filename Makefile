@@ -1,6 +1,6 @@
 VENV ?= .venv
 
-.PHONY: setup demo test test-device check-bindings lint benchmark gpu-pack
+.PHONY: setup demo test test-device check-bindings lint benchmark fit gpu-pack
 
 setup:
 	@bash scripts/setup.sh "$(VENV)"
@@ -30,6 +30,12 @@ benchmark:
 	@bash scripts/setup.sh .venv-peer peer
 	.venv-peer/bin/python -m benchmarks.speed $(CLIPS) $(if $(LABELLED),--labelled "$(LABELLED)") \
 		$(if $(FOOTAGE),--footage "$(FOOTAGE)") $(if $(ROWS),--only $(ROWS))
+
+# Makes edge_agent/understanding/fitted again: training/README.md. Without these two settings of
+# glibc's, half the time goes on page faults.
+fit:
+	@bash scripts/setup.sh .venv-peer peer
+	MALLOC_MMAP_MAX_=0 MALLOC_TRIM_THRESHOLD_=20000000000 .venv-peer/bin/python -m training $(ONLY)
 
 # For a GPU machine with no package index: docs/gpu.md.
 gpu-pack: setup

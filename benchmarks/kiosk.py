@@ -20,7 +20,7 @@ import numpy as np
 from benchmarks.common import Target, judge, spread, write_clip
 from benchmarks.footage import LEAD_IN_S, SHARED, Footage, with_lead_in
 from benchmarks.live_kiosk import LiveKiosk
-from benchmarks.site_questions import MUSEUM
+from benchmarks.museum import FACTS, QUESTIONS
 from benchmarks.visits import CAMERA_QUESTIONS, write_talk
 from edge_agent.agent.echo_filter import RecentSpeech
 from edge_agent.agent.playback import SpokenSegment
@@ -133,7 +133,7 @@ def _waves(folder: Path, footage: Footage) -> None:
 
 def _questions(folder: Path, visitor: Path, texts: Sequence[str], period_s: float) -> None:
     clip = write_talk(folder / "questions.mp4", visitor, texts, period_s)
-    kiosk, events = LiveKiosk(clip, {"site": {"facts": MUSEUM.facts}}), list[Event]()
+    kiosk, events = LiveKiosk(clip, {"site": {"facts": FACTS}}), list[Event]()
     kiosk.run(_ROUNDS * len(texts) * period_s + period_s / 2, events.append)
     audible, rows, silent = kiosk.audible(), defaultdict(list), 0
     for index, heard in ((i, e) for i, e in enumerate(events) if e["type"] == "heard"):
@@ -173,9 +173,8 @@ def main() -> int:
         if "waves" in options.only:
             _waves(folder, footage)
         if "questions" in options.only:
-            covered = [text for text, fact in MUSEUM.questions.items() if fact >= 0]
             _questions(folder, footage.talker, CAMERA_QUESTIONS, 9)
-            _questions(folder, footage.talker, covered[: len(CAMERA_QUESTIONS)], 6)
+            _questions(folder, footage.talker, QUESTIONS, 6)
     return status
 
 

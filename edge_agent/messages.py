@@ -18,6 +18,13 @@ _SMALLEST_REGION = 0.3  # of the picture's height
 _CLEARANCE = 0.04  # past the fingertip, or the model describes the finger
 _HALF_ANGLE = 0.6  # as a tangent: the region is as wide as this cone is at its middle
 
+GESTURES = (
+    *("wave", "stop_palm", "head_shake", "head_nod", "crossed_arms", "finger_wag", "shush"),
+    *(f"count_{count}" for count in range(6)),
+    *("victory", "ok", "thumb_up", "thumb_down", "finger_heart", "point", "push", "pull"),
+    *("swipe_left", "swipe_right", "swipe_up", "swipe_down", "zoom_in", "zoom_out"),
+)
+
 Event = dict[str, Any]  # as docs/events.md defines them
 Sink = Callable[[Event], None]
 
@@ -130,6 +137,37 @@ class Speech:
     text: str = ""
     final: bool = False
     ms: dict[str, float] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """A text as unit vectors: its whole meaning, what it is about, and each of its tokens."""
+
+    sentence: Floats
+    subject: Floats
+    tokens: Floats
+
+
+@dataclass(frozen=True)
+class Reading:
+    """What the sentence encoder makes of a visitor's words. Each number is a probability."""
+
+    text: str
+    intents: dict[str, float]
+    aspects: dict[str, float]  # what is asked for: a place, a time, a price…
+    languages: dict[str, float]
+    follows: float  # that it leans on the turn before
+    unanswered: float  # a logit, for there being no fact for such a question
+    embedding: Embedding
+    importance: Floats  # of each token to the question; they add up to 1
+
+    def chance(self, *intents: str) -> float:
+        """Return the probability that the turn has one of these intents."""
+        return sum(self.intents.get(intent, 0.0) for intent in intents)
+
+    def likeliest(self, *intents: str) -> str:
+        """Return the likeliest of these intents, or of all."""
+        return max(intents or self.intents, key=lambda intent: self.intents.get(intent, 0.0))
 
 
 @dataclass(frozen=True)

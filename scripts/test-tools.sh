@@ -18,3 +18,10 @@ if ! grep -qs '^ID=ubuntu' /etc/os-release; then
     need chromium command -v chromium
 fi
 install_packages "${missing[@]}"
+
+# llama.cpp's own server, for the chooser's tests. Debian 12 has none.
+if ! command -v llama-server >/dev/null && [[ ! -x .venv-llama/bin/llama-server ]] &&
+    command -v micromamba >/dev/null; then
+    micromamba create --quiet --yes --prefix "$PWD/.venv-llama" -c conda-forge 'llama.cpp=*=cpu*' ||
+        echo "llama-server could not be installed, so its tests will be skipped."
+fi

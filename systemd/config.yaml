@@ -17,6 +17,8 @@ page:
 
 site:
   # persona: You are the friendly guide of a small museum.
+  # timezone: Europe/London
+  # files: [facts.csv]  # try them with `edge-agent check` and `edge-agent chat`
   facts:
     # - The museum is open from 9 am to 5 pm, Tuesday to Sunday.
     # - The toilets are down the corridor on your left.
@@ -24,4 +26,5 @@ site:
 staff:
   # command: [/usr/local/bin/call-staff]
   # webhook: https://desk.example.org/alerts  # then run install.sh apply, which opens the network
+  # say_emergency: Ring 999 from the red telephone on your left.
   events: [anomaly]

@@ -14,10 +14,12 @@ from edge_agent.config import DEFAULT_MODEL, Config
 from edge_agent.export.hub import NotServed
 from edge_agent.models.build import export
 from edge_agent.models.load import find_bundle
-from edge_agent.runtime.components import load_voice
+from edge_agent.runtime.components import load_voice, site_facts
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.resample import resample
 from edge_agent.speech.whisper import Transcriber
+from edge_agent.understanding.encoder import SentenceEncoder
+from edge_agent.understanding.knowledge import Knowledge
 from tests.support import FOOTAGE, TINY, write_smolvlm
 
 
@@ -67,6 +69,16 @@ def served(load):
 @pytest.fixture(scope="session")
 def recogniser():
     return served(lambda: Transcriber(Config().hearing))
+
+
+@pytest.fixture(scope="session")
+def encoder():
+    return served(SentenceEncoder)
+
+
+@pytest.fixture(scope="session")
+def knowledge_of(encoder):
+    return lambda config: Knowledge(site_facts(config), config.site.examples, encoder)
 
 
 @pytest.fixture(scope="session")

@@ -8,12 +8,12 @@ from edge_agent.agent import gesture_intents, priority, speech_intents
 from edge_agent.agent.alert import AlertUpdate
 from edge_agent.agent.alert_tracker import watch_reply
 from edge_agent.agent.clock import Clock
-from edge_agent.agent.conversation import Conversation
+from edge_agent.agent.conversation import Conversation, Dialogue
 from edge_agent.agent.echo_filter import without_echo
 from edge_agent.agent.events import Events
 from edge_agent.agent.observation import Observation
 from edge_agent.agent.playback import VoiceOutput
-from edge_agent.agent.reply import Reply, Responder
+from edge_agent.agent.reply import Reply
 from edge_agent.agent.requests import (
     AddAudio,
     Failed,
@@ -33,6 +33,7 @@ from edge_agent.messages import (
     GateResult,
     Gesture,
     Listening,
+    Reading,
     ReplyStarted,
     Speech,
 )
@@ -41,6 +42,10 @@ _EARLY_ANSWER_S = 2.0  # people answer before a question is quite finished
 _SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0
 _AWAY_S = 2.5  # of an empty view, after which whoever comes may be somebody else
 _HELD_SECONDS = 3  # of sound, while the model writes a warning
+_LAST_SOUND_S = 2.5  # after a spoken turn, in which a model that hears may still react to it
+# The chance of an emergency at which words count that were not said to the kiosk, such as a
+# television's or a passer-by's.
+_OVERHEARD_EMERGENCY = 0.9
 
 
 @dataclass(frozen=True)
@@ -51,6 +56,7 @@ class Mode:
     live: bool = False  # it hides the model's delays by starting early
     hears: bool = False  # the model takes sound
     takes_prompts: bool = True  # otherwise the model was trained to react in its own words
+    transcribes: bool = False  # speech also arrives as words
 
 
 class Agent:
@@ -59,7 +65,7 @@ class Agent:
     def __init__(
         self,
         config: Config,
-        responders: Sequence[Responder],
+        dialogue: Dialogue,
         submit: Callable[[Request], None],
         clock: Clock,
         events: Events,
@@ -67,10 +73,11 @@ class Agent:
         voice: VoiceOutput | None = None,
     ) -> None:
         self._hello_s, self._clock, self._events = config.agent.hello_s, clock, events
-        self._mode = mode
+        self._mode, self._dialogue = mode, dialogue
+        self._listens_asleep = config.hearing.emergencies_asleep
         self._talk = talk = Conversation(
             config,
-            responders,
+            dialogue,
             submit,
             clock,
             events,
@@ -81,6 +88,8 @@ class Agent:
         self._streamer, self._language, self.frames = talk.streamer, talk.language, talk.frames
         self._remarked: dict[str, float] = {}  # the episode of each watch's last remark
         self._answered_at = -float("inf")  # by a model that heard the sound itself
+        self._transcribed_at = -float("inf")  # when a spoken turn last ended in words
+        self._early_reading: Reading | None = None  # of a spoken turn, while its end is awaited
         self._held_audio: deque[Floats] = deque(maxlen=_HELD_SECONDS)
 
     @property
@@ -98,9 +107,15 @@ class Agent:
         return self._streamer.said
 
     @property
+    def options(self) -> tuple[str, ...]:
+        """The labels of the options that the visitor may choose among now."""
+        asked = self._talk.visit and self._talk.visit.open_question(self._clock.now())
+        return tuple(option.label for option in asked.options) if asked else ()
+
+    @property
     def busy(self) -> bool:
         """Whether a reply is under way or waiting."""
-        return self._streamer.reply is not None or bool(self._talk.queue)
+        return bool(self._streamer.reply or self._talk.queue or self._talk.deferred)
 
     @property
     def due(self) -> float:
@@ -113,7 +128,7 @@ class Agent:
             return Listening.OVER_VOICE
         now = self._clock.now()
         heeding = self.awake or self._talk.turns.is_faced(now) or self._talk.alerts.concerned(now)
-        return Listening.QUIET if heeding else Listening.OFF
+        return Listening.QUIET if heeding or self._listens_asleep else Listening.OFF
 
     @property
     def attention(self) -> Attention:
@@ -138,6 +153,13 @@ class Agent:
         """Say `text` for the building, once the kiosk and the visitor are silent."""
         now = self._clock.now()
         self._talk.offer(Reply("announcement", now, "operator", "announcement", text), "", now)
+
+    def acknowledge(self, phrase: str = "acknowledgement", basis: str = "talk") -> None:
+        """Say a fixed phrase, for an input that must have a reply and has got none."""
+        talk, now = self._talk, self._clock.now()
+        language = talk.visit.language if talk.visit else self._language
+        answer = self._dialogue.phrases.answer(basis, language, phrase)
+        talk.offer(Reply.giving(answer, Turn(now, "visitor"), "talk"), "", now)
 
     def resume(self, t: float, exchanges: Sequence[tuple[str, str]]) -> None:
         """Be in the middle of a visit, with these questions and answers behind it."""
@@ -187,14 +209,16 @@ class Agent:
             talk.advance(t)
         text = self._visitors_words(speech, own)
         stop = self._language.is_phrase("stop", text)
-        urgent = self._is_urgent(text) or (stop and reply is not None)
+        turn = self._turn(t, text, speech.began)
+        self._early_reading = None if speech.final else turn.reading
+        urgent = self._is_urgent(turn) or (stop and reply is not None)
         if not (text and (heeded or urgent)):
             return
         if talk.visit is not None:
             talk.visit.last_active = t
         unanswered = urgent or self._answered_at <= speech.began
         if speech.final:
-            turn = self._turn(t, text, speech.began)
+            self._transcribed_at = t
             self._on_words(turn, unanswered, ended=round(speech.ended, 3), ms=speech.ms)
         elif unanswered or stop:
             talk.stop(priority.STOP_WORD if stop else priority.NEW_TURN, "voice", t)
@@ -208,7 +232,7 @@ class Agent:
         """Tell the visitor what has become of an alert."""
         talk, now = self._talk, self._clock.now()
         talk.queue.drop(lambda waiting: waiting.updates == update.id)  # it is no longer true
-        if notice := talk.alerts.notice(update, now, talk.visit.id if talk.visit else None):
+        if notice := talk.alerts.notice(update, now, talk.visit):
             talk.offer(notice, "alert", now)
 
     def on_result(self, result: Result) -> None:
@@ -244,12 +268,16 @@ class Agent:
 
     def _turn(self, t: float, text: str, began: float = float("inf")) -> Turn:
         answer = speech_intents.yes_or_no(self._language, text)
-        return Turn(t, "visitor", text, answer=answer, began=began, since=began)
+        reading, read = self._early_reading, self._dialogue.read
+        if reading is None or reading.text != text:
+            reading = read(text) if read is not None and text else None
+        return Turn(t, "visitor", text, answer=answer, began=began, since=began, reading=reading)
 
-    def _is_urgent(self, text: str) -> bool:
+    def _is_urgent(self, turn: Turn) -> bool:
         """Return True for words that count whoever says them, and whatever is being said."""
-        answers = self._talk.answers_check_in(self._turn(0, text)) is not None
-        return answers or speech_intents.calls_for_help(self._language, text)
+        return self._talk.answers_check_in(turn) is not None or speech_intents.calls_for_help(
+            self._language, turn.text, turn.reading, _OVERHEARD_EMERGENCY
+        )
 
     def _visitors_words(self, speech: Speech, own: str) -> str:
         """Return the transcript without the kiosk's `own` words, or "" for a backchannel."""
@@ -260,7 +288,7 @@ class Agent:
             return speech.text
         text = without_echo(language, speech.text, own)
         idle = speech_intents.is_backchannel(language, text, over_voice=bool(own))
-        return "" if idle and not (asked or self._is_urgent(text)) else text
+        return "" if idle and not (asked or self._is_urgent(self._turn(0, text))) else text
 
     def _on_words(self, turn: Turn, unanswered: bool, **about: object) -> None:
         """Act on a whole turn, spoken or typed."""
@@ -283,12 +311,18 @@ class Agent:
     def _on_gesture(self, gesture: Gesture, frame: Frame) -> None:
         talk, t, reply = self._talk, frame.t, self._streamer.reply
         ending = self._streamer.ends_within(_EARLY_ANSWER_S, t)
-        kind = gesture_intents.kind_in_context(self._language, gesture.kind, self._topic(ending))
+        asked = talk.visit and talk.visit.open_question(t)
+        choosing = bool(asked and asked.options)
+        kind = gesture_intents.kind_in_context(
+            self._language, gesture.kind, self._topic(ending), choosing=choosing
+        )
         answer = gesture_intents.as_answer(kind)
         turn = Turn(t, "visitor", gesture=kind, answer=answer, began=gesture.began, frames=(frame,))
         leaving = reply is not None and reply.ends_visit
         addressed = talk.answers_check_in(turn) is not None
-        if addressed and leaving:
+        if choosing and kind.startswith("count_"):  # it need not wait for the last option
+            addressed = True
+        elif addressed and leaving:
             talk.end_visit(t, kind)
         elif kind == "wave" and not leaving:
             addressed, turn = self._heeds_wave(gesture, t), self._with_wave_frames(turn, frame)
@@ -348,11 +382,24 @@ class Agent:
             if self._streamer.reply is remark:
                 self._remarked[finding.name] = finding.episode
 
+    def _words_will_answer(self) -> bool:
+        """Return True if the sound that a model reacts to is a turn that goes to the responders.
+
+        The model's own answer would be said before any emergency, refusal or fact was found.
+        """
+        now, talk = self._clock.now(), self._talk
+        if not (self._mode.transcribes and self._dialogue.read) or talk.writer.reply is not None:
+            return False
+        return talk.turns.is_speaking(now) or now - self._transcribed_at < _LAST_SOUND_S
+
     def _on_own_reply(self, task: str, result: Result) -> None:
         """Take up a reply that the model began by itself. Its alert counts even if it is late."""
         talk, t, speaking = self._talk, result.request.t, self._streamer.reply
         alert = talk.alerts.on_head(t) if task == "proactive" else None
         if not talk.context.is_current(result):
+            return
+        if task == "answer" and self._words_will_answer():
+            talk.writer.abandon(t)
             return
         if task == "answer":
             self._answered_at = t

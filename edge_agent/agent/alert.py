@@ -6,6 +6,7 @@ from typing import Literal
 from edge_agent.agent.visit import new_id
 
 EMERGENCY = "emergency"  # a visitor has called for help
+STAFF = "staff"  # a visitor wants a human
 PROACTIVE = "proactive"  # ViSpeak's head has fired, and no gesture explains it
 
 Delivery = Literal["delivered", "unreached", "acknowledged"]
@@ -13,7 +14,7 @@ Delivery = Literal["delivered", "unreached", "acknowledged"]
 
 @dataclass(frozen=True)
 class Alert:
-    kind: str  # a watch's name, or one of the two above
+    kind: str  # a watch's name, or one of the three above
     t: float  # of the input that set it off
     text: str  # fixed words for staff
     score: float | None = None

@@ -3,21 +3,21 @@
 from dataclasses import replace
 
 from edge_agent.agent import speech_intents
-from edge_agent.agent.alert import EMERGENCY, PROACTIVE, Alert, AlertUpdate
+from edge_agent.agent.alert import EMERGENCY, PROACTIVE, STAFF, Alert, AlertUpdate
 from edge_agent.agent.events import Events
-from edge_agent.agent.language import Language
 from edge_agent.agent.observation import Finding
+from edge_agent.agent.phrases import Phrases
 from edge_agent.agent.reply import Reply
 from edge_agent.agent.requests import AddFrame, React
-from edge_agent.agent.visit import Question
+from edge_agent.agent.visit import Question, Visit
 from edge_agent.config import Watch
-from edge_agent.config.kiosk import StaffConfig
 from edge_agent.messages import Frame, GateResult
 
 _CONCERN_S = 30.0  # after the words for an alert, in which somebody may still be on the floor
 _SUDDEN_S = 6.0  # between a body's drop and the alert for it
 _GESTURE_EXPLAINS_S, _HAND_EXPLAINS_S = 3.0, 1.0
 _NEWS_LASTS_S = 900.0  # after which whoever an alert was about is unlikely to be there
+_NO_CONCERN = (PROACTIVE, STAFF)  # the first also fires for jokes
 _NEVER = -float("inf")
 
 
@@ -49,8 +49,8 @@ def watch_reply(finding: Finding, frame: Frame, alert: Alert | None = None) -> R
 class AlertTracker:
     """Belongs to the room and not to a visit, since a fall needs no visitor."""
 
-    def __init__(self, config: StaffConfig, language: Language, events: Events) -> None:
-        self._config, self._language, self._events = config, language, events
+    def __init__(self, phrases: Phrases, events: Events) -> None:
+        self._phrases, self._language, self._events = phrases, phrases.main, events
         self._dropped_at = self._explained_until = self._concerned_until = _NEVER
         self._check_in: Question | None = None
 
@@ -85,7 +85,7 @@ class AlertTracker:
             text=alert.text,
             **{key: value for key, value in details.items() if value is not None},
         )
-        if alert.kind != PROACTIVE:  # that head also fires for jokes
+        if alert.kind not in _NO_CONCERN:
             if not self.concerned(alert.t):
                 self._check_in = None
             self._concerned_until = float("inf")
@@ -111,18 +111,22 @@ class AlertTracker:
 
     def spoken(self, reply: Reply, now: float) -> None:
         """Note that the voice is done with `reply`."""
-        if reply.alert is not None and reply.alert.kind != PROACTIVE and self.concerned(now):
+        if reply.alert is not None and reply.alert.kind not in _NO_CONCERN and self.concerned(now):
             self._concerned_until = now + _CONCERN_S
 
-    def notice(self, update: AlertUpdate, t: float, visit_id: str | None) -> Reply | None:
+    def notice(self, update: AlertUpdate, t: float, visit: Visit | None) -> Reply | None:
         """Return the words for news of a delivery, if they are for whoever is here now."""
+        visit_id = visit and visit.id
         anothers = update.kind == EMERGENCY and visit_id not in (None, update.visit_id)
+        anothers |= update.kind == STAFF and visit_id != update.visit_id
         unasked = update.kind == PROACTIVE and update.delivery != "acknowledged"
-        words = {
-            "delivered": self._config.say_told,
-            "unreached": self._config.say_unreached,
-            "acknowledged": self._config.say_seen,
-        }[update.delivery]
+        unreached = "staff_unreached" if update.kind == STAFF else "unreached"
+        name = {"delivered": "told", "acknowledged": "seen"}.get(update.delivery, unreached)
         if anothers or unasked or update.age_s > _NEWS_LASTS_S:
             return None
-        return Reply("notice", t, "alerts", "announcement", script=words, updates=update.id)
+        said = self._phrases.answer(
+            "announcement", visit.language if visit else self._language, name
+        )
+        return Reply(
+            "notice", t, "alerts", said.basis, said.text, updates=update.id, language=said.language
+        )

@@ -12,8 +12,13 @@ _ANSWERS = {
 }
 
 
-def kind_in_context(language: Language, kind: str, context: str) -> str:
-    """Return `kind`, or the count that has its shape if `context` asks for a number."""
+def kind_in_context(language: Language, kind: str, context: str, *, choosing: bool) -> str:
+    """Return `kind`, or the count that has its shape if `context` asks for a number.
+
+    While the visitor is `choosing` among a few options, a palm still means stop.
+    """
+    if choosing:
+        return "count_2" if kind == "victory" else kind
     return _AS_COUNT.get(kind, kind) if language.contains("asks_for_number", context) else kind
 
 

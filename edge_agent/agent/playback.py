@@ -13,7 +13,7 @@ Queued = Callable[[float | None], None]
 class VoiceOutput(Protocol):
     """Says clauses in order, without making its caller wait."""
 
-    def say(self, text: str, queued: Queued) -> None: ...
+    def say(self, text: str, queued: Queued, language: str = "") -> None: ...
 
     def hush(self) -> None:
         """Fall silent, and drop the clauses that are on their way."""

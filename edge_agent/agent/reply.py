@@ -1,11 +1,12 @@
 """A reply, and the interface of those who make one."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Literal, Protocol
 
 from edge_agent.agent.alert import Alert
 from edge_agent.agent.requests import AddFrame, Ask, React, RecallFrames
-from edge_agent.agent.visit import Turn, Visit
+from edge_agent.agent.visit import Answer, Question, Turn, Visit
 
 Author = Literal["script", "model"]
 
@@ -36,6 +37,12 @@ class Reply:
     watch: str | None = None  # that set it off
     alert: Alert | None = None  # that it speaks of; a responder's is raised at once
     updates: str | None = None  # the id of the alert whose delivery it reports
+    language: str = ""  # of its fixed words, or "" for the kiosk's own
+    asks: Question | None = None  # open from the reply's first word
+    fact: int | None = None
+    open: bool | None = None
+    # Slow work that may find a better answer. This reply is said only if that raises an error.
+    second_opinion: Callable[[], Answer] | None = None
 
     # The agent fills in the rest.
     turn: Turn | None = None  # that it answers
@@ -46,6 +53,21 @@ class Reply:
     generated: str = ""  # all that the model has given, with any opening that it was handed
     latency_ms: float | None = None  # to the first token, or to the words of a script alone
     written: bool = False
+    retracted_to: int | None = None  # where the text was rewritten, until the streamer has seen it
+
+    @classmethod
+    def giving(cls, answer: Answer, turn: Turn, responder: str) -> "Reply":
+        """Return the reply to `turn` that says `answer`."""
+        task = "gesture" if turn.gesture else "answer"
+        reply = cls(task, turn.t, responder, answer.basis, answer.text, language=answer.language)
+        reply.asks, reply.fact, reply.open = answer.asks, answer.fact, answer.open
+        return reply
+
+    @property
+    def answer(self) -> Answer:
+        """What the reply says, as far as it is written."""
+        text = self.text.strip() or self.script
+        return Answer(text, self.basis, self.language, self.fact, self.open, self.asks)
 
     @property
     def text(self) -> str:

@@ -140,6 +140,8 @@ class ReplyStreamer:
     def _hand_over(self, reply: Reply, *, whole: bool) -> None:
         """Give the voice each new clause. Unless `whole`, the last may be unfinished and waits."""
         playback = self._playback
+        if reply.retracted_to is not None:
+            playback.handed, reply.retracted_to = min(playback.handed, reply.retracted_to), None
         while rest := reply.text[playback.handed :]:
             length = first_clause(rest, complete=whole) if self._voice else len(rest)
             if not length:
@@ -149,7 +151,9 @@ class ReplyStreamer:
             if self._voice is None:
                 self._queued(reply, playback, None)
             else:
-                self._voice.say(rest[:length], partial(self._queued, reply, playback))
+                self._voice.say(
+                    rest[:length], partial(self._queued, reply, playback), reply.language
+                )
 
     def _queued(self, reply: Reply, playback: Playback, seconds: float | None) -> None:
         self.recent.add(playback.queue(seconds, self._clock.now()))
@@ -166,10 +170,13 @@ class ReplyStreamer:
             latency_ms = round((began_at - reply.t) * 1000, 1)
         else:
             latency_ms = reply.latency_ms
+        options = reply.asks.options if reply.asks else ()
         extra = {
             "watch": reply.watch,
             "opener": reply.opener,
             "alert": reply.alert and reply.alert.id,
+            "language": reply.language,
+            "options": [{"label": each.label, "text": each.answer.text} for each in options],
         }
         self._events(
             "reply",
@@ -182,4 +189,5 @@ class ReplyStreamer:
             basis=reply.basis,
             parts=[{"text": part.text.strip(), "by": part.by} for part in reply.parts],
             **{key: value for key, value in extra.items() if value},
+            **({} if reply.open is None else {"open": reply.open}),
         )

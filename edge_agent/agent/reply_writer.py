@@ -3,7 +3,9 @@
 from collections.abc import Callable
 
 from edge_agent.agent.clock import Clock
+from edge_agent.agent.guard import censor
 from edge_agent.agent.model_context import ModelContext
+from edge_agent.agent.phrases import Phrases
 from edge_agent.agent.priority import rule_of
 from edge_agent.agent.reply import Reply
 from edge_agent.agent.requests import (
@@ -31,13 +33,13 @@ class ReplyWriter:
         context: ModelContext,
         clock: Clock,
         newest: Callable[[], Frame | None],
-        apology: str,
+        phrases: Phrases,
         *,
         takes_prompts: bool,
     ) -> None:
         """Unless the model `takes_prompts`, it reacts in its own words and ignores an opening."""
         self._context, self._clock, self._newest = context, clock, newest
-        self._apology, self._takes_prompts = apology, takes_prompts
+        self._phrases, self._takes_prompts = phrases, takes_prompts
         self.reply: Reply | None = None
         self.awaiting = False  # more has been asked of the model
         self.progress_at = 0.0  # when the model was last asked, or last answered
@@ -108,7 +110,7 @@ class ReplyWriter:
         if (reply := self.reply) is None:
             return
         if reply.turn is not None and (reply.generated or not reply.fallback):
-            reply.add_sentence(self._apology, "script")
+            reply.add_sentence(self._phrases.text("apology"), "script")
             reply.fallback = ""
         self._finish(reply)
         self._context.stop(self._clock.now())
@@ -167,6 +169,12 @@ class ReplyWriter:
             reply.add(text, "model")
         elif text.strip():
             self._add_first(reply, text)
+        if censor(reply, self._phrases.main):
+            if not reply.text.strip():
+                reply.add(reply.fallback or self._phrases.text("declined"), "script")
+                reply.basis = reply.basis if reply.fallback else "decline"
+            self._finish(reply)
+            self._context.stop(self._clock.now())
 
     def _add_first(self, reply: Reply, text: str) -> None:
         """Add the model's first words, which bring the prompt's opening with them."""

@@ -4,7 +4,7 @@ from edge_agent.config.kiosk import HearingConfig
 from edge_agent.messages import GateResult, Speech
 
 _FACING_LASTS_S = 1.0
-_LONGEST_HOLD_S = 5.0
+_LONGEST_HOLD_S, _LONGEST_TURN_S = 5.0, 30.0
 _NEVER = -float("inf")
 
 
@@ -27,6 +27,10 @@ class TurnTracker:
     def is_taken(self, now: float) -> bool:
         """Return True if a visitor has started to speak, so that a question is about to come."""
         return now - self._turn_began < _LONGEST_HOLD_S
+
+    def is_speaking(self, now: float) -> bool:
+        """Return True until a visitor's spoken turn ends, however long it is."""
+        return now - self._turn_began < _LONGEST_TURN_S
 
     def heeds(self, speech: Speech, *, listening: bool) -> bool:
         """Note `speech`, and return True if it is addressed to the kiosk."""

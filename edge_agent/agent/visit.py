@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from edge_agent.agent.language import Language
-from edge_agent.messages import Frame
+from edge_agent.messages import Frame, Reading
 
 _TURNS_KEPT = 400
 
@@ -19,6 +19,26 @@ def new_id() -> str:
 
 
 @dataclass(frozen=True)
+class Answer:
+    """Fixed words for a visitor, with all that is needed to say them later, or again."""
+
+    text: str
+    basis: str
+    language: str = ""  # its code, or "" for the kiosk's own
+    fact: int | None = None  # that a follow-up would be about
+    open: bool | None = None  # if the visitor asked whether something is
+    asks: "Question | None" = None
+
+
+@dataclass(frozen=True)
+class Option:
+    """One of the things that a question offers, and what choosing it gives."""
+
+    label: str
+    answer: Answer
+
+
+@dataclass(frozen=True)
 class Question:
     """A question that the kiosk has asked, and which is open until `deadline`."""
 
@@ -27,6 +47,7 @@ class Question:
     asked_by: str  # a responder's name
     deadline: float
     alarming: str | None = None  # of a warning's question: the answer that calls staff
+    options: tuple[Option, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -42,6 +63,7 @@ class Turn:
     frames: tuple[Frame, ...] = ()  # that show the gesture
     since: float = float("inf")  # any frame from then on would do as well
     pointed_at: Frame | None = None  # the region ahead of a finger, if one was pointing
+    reading: Reading | None = None  # of the words, if the sentence encoder is loaded
     responder: str = ""  # of a reply
     in_reply_to: str = ""  # the visitor's words
 
@@ -60,10 +82,12 @@ class Visit:
     transcript: deque[Turn] = field(default_factory=lambda: deque(maxlen=_TURNS_KEPT))
     pending: Question | None = None
     early_answer: Turn | None = None  # a gesture made as a reply was ending
+    last_answer: Answer | None = None
+    last_fact: int | None = None
 
     def record(self, turn: Turn) -> None:
-        """Add `turn` to the transcript, without its pictures."""
-        self.transcript.append(replace(turn, frames=(), pointed_at=None))
+        """Add `turn` to the transcript, without its pictures and vectors."""
+        self.transcript.append(replace(turn, frames=(), pointed_at=None, reading=None))
 
     def open_question(self, now: float) -> Question | None:
         return self.pending if self.pending and now <= self.pending.deadline else None

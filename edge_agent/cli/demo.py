@@ -15,7 +15,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     from edge_agent.cli.report import Report
     from edge_agent.models.load import load_model
-    from edge_agent.runtime.components import Components, load_facts
     from edge_agent.runtime.replay import replay
     from edge_agent.sources.sample import QUESTIONS, Sample
 
@@ -30,7 +29,6 @@ def run(options: argparse.Namespace) -> int:
             report.stats,
             typed=QUESTIONS,
             realtime=options.realtime,
-            components=Components(facts=load_facts(config)),
         )
         report.summarise()
     return 0

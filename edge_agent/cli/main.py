@@ -11,6 +11,8 @@ from edge_agent import __version__
 from edge_agent.cli import (
     ask,
     calibrate,
+    chat,
+    check,
     demo,
     doctor,
     engine,
@@ -26,7 +28,7 @@ from edge_agent.cli.terminal import print_error
 from edge_agent.errors import AgentError, InputError, brief
 
 _COMMANDS = (
-    *(demo, run, replay, gestures, ask, score),
+    *(demo, run, chat, check, replay, gestures, ask, score),
     *(export, calibrate, engine, prepare, profile, doctor),
 )
 _INTERRUPTED = 130

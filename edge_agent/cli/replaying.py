@@ -3,7 +3,7 @@
 import argparse
 from collections.abc import Callable
 from contextlib import ExitStack, closing
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -13,9 +13,18 @@ from edge_agent.config import Config
 from edge_agent.errors import AgentError, InputError
 from edge_agent.messages import Event
 from edge_agent.models.load import load_model
-from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
+from edge_agent.runtime.components import (
+    Components,
+    load_knowledge,
+    load_other_voice,
+    load_recogniser,
+    load_voice,
+    other_voice_names,
+    site_facts,
+)
 from edge_agent.runtime.replay import replay
 from edge_agent.sources.clip import Clip
+from edge_agent.speech.piper import Piper
 
 _Part = TypeVar("_Part")
 
@@ -43,13 +52,19 @@ def replay_clips(options: argparse.Namespace, config: Config) -> int:
             return None
 
     model = cache(lambda: load_model(config.model, measuring=True))
-    facts = cache(lambda: load_facts(config))
+    load = partial(load_knowledge, config)
+    knowledge = cache(load if site_facts(config) else partial(optional, "understanding", load))
     voice = cache(lambda: optional("voice", lambda: load_voice(config)) if options.out else None)
-    recogniser = cache(
-        lambda: optional(
-            "hearing", lambda: load_recogniser(config, model_hears=model().stream.hears)
-        )
-    )
+    recogniser = cache(lambda: optional("hearing", lambda: load_recogniser(config)))
+
+    @cache
+    def other_voices() -> dict[str, Piper]:
+        names = other_voice_names(config) if voice() else {}
+        loaded = {
+            code: optional("voice", partial(load_other_voice, config, name))
+            for code, name in names.items()
+        }
+        return {code: piper for code, piper in loaded.items() if piper is not None}
 
     def record(event: Event) -> None:
         report(event)
@@ -58,8 +73,14 @@ def replay_clips(options: argparse.Namespace, config: Config) -> int:
             Events(event["source"], report)("fault", 0, part=part, message=message)
 
     def play(clip: Clip) -> None:
-        loaded, piper = model(), voice()
-        if piper is not None:
+        loaded, has_words = model(), options.say or clip.has_sound
+        components = Components(
+            recogniser() if clip.has_sound else None,
+            voice(),
+            knowledge() if has_words else None,
+            other_voices=other_voices(),
+        )
+        for piper in filter(None, (voice(), *other_voices().values())):
             stack.callback(piper.close)
         replay(
             clip,
@@ -70,7 +91,7 @@ def replay_clips(options: argparse.Namespace, config: Config) -> int:
             typed=options.say,
             realtime=options.realtime,
             gated=not options.no_gate,
-            components=Components(recogniser() if clip.has_sound else None, piper, facts()),
+            components=components,
             voice_wav=options.out and _tape(options.out, clip, tapes),
         )
 

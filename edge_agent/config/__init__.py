@@ -119,4 +119,9 @@ def load_config(path: Path | None) -> Config:
             beside = path.parent / os.path.expanduser(name)
             if section == "service" or os.path.exists(beside):
                 config = config.changed(section, **{key: str(beside)})
+    voices = {
+        code: path.parent / os.path.expanduser(n) for code, n in config.voice.languages.items()
+    }
+    found = {code: str(file) for code, file in voices.items() if os.path.isfile(file)}
+    config = config.changed("voice", languages=config.voice.languages | found)
     return config.model_copy(update={"site": with_files_found(config.site, path.parent)})

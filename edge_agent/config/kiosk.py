@@ -3,12 +3,11 @@
 import ipaddress
 import shlex
 import socket
-from contextlib import suppress
 from typing import Annotated, Any
-from urllib.parse import urlsplit
 
 from pydantic import BeforeValidator, Field, field_validator, model_validator
 
+from edge_agent.config.address import Address
 from edge_agent.config.model import Device, any_case
 from edge_agent.config.text import Text
 from edge_agent.yaml_file import Section
@@ -62,9 +61,11 @@ class HearingConfig(Section):
     words: Annotated[bool | None, BeforeValidator(_unless_auto)] = None
     model: Text = "openai/whisper-base"
     language: Annotated[str, Field(max_length=10)] = "en"
+    other_languages: Texts = ("en", "de", "es", "fr", "pl", "zh")
     device: Annotated[Device, BeforeValidator(any_case)] = "auto"
     echo_cancellation: bool = True
     wakes: bool = True
+    emergencies_asleep: bool = True
     end_s: float = Field(default=0.7, ge=0.3, le=5)
     pause_s: float = Field(default=2, ge=0.3, le=10)
 
@@ -75,6 +76,7 @@ class VoiceConfig(Section):
     enabled: bool = True
     loudspeaker: str = Field(default="", max_length=200)
     name: Text = "en_US-ljspeech-medium"
+    languages: dict[str, Text] = Field(default_factory=dict, max_length=8)
     volume: float = Field(default=0.8, ge=0, le=1)
 
 
@@ -113,27 +115,16 @@ class StaffConfig(Section):
 
     command: Texts = ()
     events: Texts = ("anomaly",)
-    webhook: Text | None = None
+    webhook: Address | None = None
     timeout_s: float = Field(default=10, gt=0, le=600)
     max_age_s: float = Field(default=86_400, ge=1, le=2_592_000)
-    say_calling: Text = "I am trying to reach staff. If you can, call out for help too."
-    say_told: Text = "Staff have been told."
-    say_seen: Text = "A member of staff has seen the call."
-    say_unreached: Text = (
-        "I cannot reach staff. If anybody needs help, call out, or ring the emergency services."
-    )
-
-    @field_validator("webhook")
-    @classmethod
-    def _an_address(cls, address: str | None) -> str | None:
-        if address is None:
-            return None
-        with suppress(ValueError):
-            url = urlsplit(address.strip())
-            named = url.hostname and url.hostname.encode("idna") and " " not in url.hostname
-            if url.scheme in ("http", "https") and named and url.port != 0:
-                return address.strip()
-        raise ValueError("should be an address, such as https://desk.example.org/alerts")
+    # Unless these are set, each language has its own.
+    say_emergency: Text | None = None
+    say_staff: Text | None = None
+    say_calling: Text | None = None
+    say_told: Text | None = None
+    say_seen: Text | None = None
+    say_unreached: Text | None = None
 
     @field_validator("command", mode="before")
     @classmethod

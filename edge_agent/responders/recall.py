@@ -5,6 +5,7 @@ from edge_agent.agent.reply import Reply
 from edge_agent.agent.requests import Ask, RecallFrames
 from edge_agent.agent.visit import Turn, Visit
 from edge_agent.memory.search import word_scores
+from edge_agent.understanding.labels import kind_of
 
 _LONGEST_QUOTE = 300  # characters
 _MATCH = 0.3  # of a question's words, for an exchange to be the one that is meant
@@ -23,7 +24,8 @@ class RecallResponder:
 
     def respond(self, visit: Visit, turn: Turn) -> Reply | None:
         text = turn.text
-        if not visit.language.contains("about_the_past", text):
+        seen = kind_of(turn.reading) in (None, "camera")
+        if not (seen and visit.language.contains("about_the_past", text)):
             return None
         around = -float("inf") if visit.language.contains("about_the_start", text) else None
         if (meant := _exchange_meant(visit, text)) is not None:

@@ -1,19 +1,27 @@
-"""Loads what an agent has besides its model: speech-to-text, text-to-speech and site facts."""
+"""Loads what an agent has besides its model: speech-to-text, voices and the site's knowledge."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 
 from edge_agent.agent.clauses import clauses
-from edge_agent.agent.language import load_language
+from edge_agent.agent.language import language_codes, load_language
+from edge_agent.agent.phrases import Phrases
 from edge_agent.agent.reply import Responder
 from edge_agent.arrays import Floats
 from edge_agent.config import Config
-from edge_agent.memory.fact_finder import FactFinder
+from edge_agent.config.site import Fact
+from edge_agent.facts.reading import read_facts
 from edge_agent.speech.output import Synthesiser
 from edge_agent.speech.piper import Piper
 from edge_agent.speech.whisper import Transcriber
+from edge_agent.understanding.encoder import SentenceEncoder
+from edge_agent.understanding.knowledge import Knowledge
 
-_PREPARED_FACTS = 20  # facts whose first clause is synthesised ahead; each adds to start-up time
+# What is synthesised ahead. Each clause adds to the start-up time.
+_PREPARED_FACTS = 20
+_PREPARED = ("greeting", "goodbye", "apology", "relief", "check_in", "emergency", "unreached")
+_PREPARED_FOR_STAFF = ("calling", "told")
 
 
 @dataclass(frozen=True)
@@ -22,15 +30,20 @@ class Components:
 
     recognise: Callable[[Floats], str] | None = None
     voice: Synthesiser | None = None
-    facts: Callable[[str], str | None] | None = None
+    knowledge: Knowledge | None = None
     responders: Sequence[Responder] = ()  # offered a turn before all but the emergency responder
     calls_staff: bool = False  # whether a call for help is forwarded to staff
+    other_voices: Mapping[str, Synthesiser] = field(default_factory=dict)  # by language
+    local_time: Callable[[], datetime] | None = None  # in place of the real time at the site
 
 
-def load_recogniser(config: Config, *, model_hears: bool) -> Transcriber | None:
-    """Load speech-to-text, or return None if it is off: the default if the model takes audio."""
-    words = not model_hears if config.hearing.words is None else config.hearing.words
-    wanted = config.hearing.enabled and words
+def site_facts(config: Config) -> list[Fact]:
+    return [each.fact for each in read_facts(config.site)]
+
+
+def load_recogniser(config: Config) -> Transcriber | None:
+    """Load speech-to-text, or return None if it is off."""
+    wanted = config.hearing.enabled and config.hearing.words is not False
     return Transcriber(config.hearing, config.model.threads) if wanted else None
 
 
@@ -38,17 +51,31 @@ def load_voice(config: Config) -> Piper | None:
     """Load text-to-speech with the fixed phrases synthesised ahead, or return None if it is off."""
     if not config.voice.enabled:
         return None
-    prompts, staff = config.prompts, config.staff
-    fixed = [prompts.greeting_opening, prompts.goodbye_opening]
-    fixed += load_language(config.hearing.language).phrases.values()
+    facts, staff = site_facts(config), config.staff
+    names = [*_PREPARED, *(_PREPARED_FOR_STAFF if staff.command or staff.webhook else ())]
+    fixed = [config.prompts.greeting_opening, config.prompts.goodbye_opening]
+    fixed += map(Phrases(config).text, [*names, "unknown"])
     fixed += [watch.say or watch.opening for watch in config.watches.values() if watch.enabled]
-    fixed += [staff.say_unreached]
-    fixed += [staff.say_calling, staff.say_told] if staff.command or staff.webhook else []
-    fixed += [config.site.unknown] if config.site.facts else []
     phrases = [clause.strip() for text in fixed for clause in clauses(text)]
-    phrases += [next(clauses(fact)).strip() for fact in config.site.facts[:_PREPARED_FACTS]]
+    phrases += [next(clauses(fact.text)).strip() for fact in facts[:_PREPARED_FACTS]]
     return Piper(config.voice, phrases)
 
 
-def load_facts(config: Config) -> FactFinder | None:
-    return FactFinder(config.site) if config.site.facts else None
+def other_voice_names(config: Config) -> dict[str, str]:
+    """Return a voice's name for each other language that the operator has words or a voice in."""
+    used = {code for fact in site_facts(config) for code in fact.translations}
+    used |= config.site.phrases.keys()
+    names = {code: load_language(code).voice for code in language_codes() if code in used}
+    names |= config.voice.languages
+    names.pop(load_language(config.hearing.language).code, None)
+    return names if config.voice.enabled else {}
+
+
+def load_other_voice(config: Config, name: str) -> Piper:
+    return Piper(config.voice.model_copy(update={"name": name}))
+
+
+def load_knowledge(config: Config) -> Knowledge:
+    """Read the site's facts, and load the sentence encoder, which even a site without any needs."""
+    facts = site_facts(config)
+    return Knowledge(facts, config.site.examples, SentenceEncoder(config.model.threads))

@@ -58,6 +58,7 @@ class LiveRuntime:
         self._closed, self._resilient = False, resilient
         self._counted = 0  # the worker's drops that are already in the stats
         self._voicing, self._recognising = ForegroundPool("voice"), ForegroundPool("recognition")
+        self._waiting = ForegroundPool("chooser")
         self._recognise = components.recognise
         self._canceller = Canceller() if config.hearing.echo_cancellation else None
         self._turn_detector = None
@@ -72,7 +73,9 @@ class LiveRuntime:
             others_busy=lambda: self._voicing.busy or self._recognising.busy,
             resilient=resilient,
         )
-        self._pipeline = Pipeline(setup, self.worker.submit, self._voicing, self.post, live=True)
+        self._pipeline = Pipeline(
+            setup, self.worker.submit, self._voicing, self.post, defer=self._defer
+        )
         self.agent: Agent = self._pipeline.agent
         self.cascade = self._pipeline.cascade
         self._looking = WorkerThread("gate", 1, self.fail)
@@ -150,9 +153,12 @@ class LiveRuntime:
         self.agent.hush()
         self.worker.close()
         ended = [thread.close(timeout) for thread in (self._looking, self._hearing)]
-        for pool in (self._voicing, self._recognising):
+        for pool in (self._voicing, self._recognising, self._waiting):
             pool.shutdown(wait=timeout is None, cancel_futures=True)
         return self.worker.join(timeout) and all(ended)
+
+    def _defer(self, work: Callable[[], Callable[[], None]]) -> None:
+        self._waiting.submit(lambda: self.post(work()))
 
     def _look(self, frame: Frame) -> None:
         result = self._gate.look(frame, self.agent.attention) if self._gate else None

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
-from edge_agent.agent.agent import Mode
+from edge_agent.agent.agent import Agent, Mode
 from edge_agent.agent.clock import Clock
+from edge_agent.agent.conversation import Defer
 from edge_agent.agent.events import Events
 from edge_agent.agent.observation import Observation
 from edge_agent.agent.requests import AddFrame, Observe, Request, Result
@@ -18,7 +19,7 @@ from edge_agent.models.load import Model
 from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.observer.cascade import Cascade
 from edge_agent.observer.watches import WatchTrigger, watches_in_use
-from edge_agent.runtime.builder import build_agent
+from edge_agent.runtime.builder import build_dialogue
 from edge_agent.runtime.components import Components
 from edge_agent.runtime.framing import Framing
 from edge_agent.runtime.model_server import ModelServer
@@ -69,9 +70,13 @@ class Pipeline:
         voicing: Executor,
         post: Callable[[Callable[[], None]], None],
         *,
-        live: bool,
+        defer: Defer | None = None,
     ) -> None:
-        """Speech is synthesised on `voicing`, whose results come back through `post`."""
+        """Speech is synthesised on `voicing`, whose results come back through `post`.
+
+        A live runtime can also `defer` slow work.
+        """
+        live = defer is not None
         config, stream, components = setup.config, setup.model.stream, setup.components
         self._submit, self._stats = submit, setup.stats
         self._has_head = stream.own_head is not None
@@ -87,11 +92,13 @@ class Pipeline:
         voice = None
         if components.voice is not None and setup.speaker is not None:
             fault, stages = partial(setup.fault, "voice"), setup.stats.stages
-            voice = SpeechOutput(components.voice, setup.speaker, voicing, post, fault, stages)
-        mode = Mode(setup.gated, live, stream.hears, takes_prompts=not self._has_head)
-        self.agent = build_agent(
-            config, components, self._send, setup.clock, setup.events, mode, voice
-        )
+            voices = {"": components.voice, **components.other_voices}
+            voice = SpeechOutput(voices, setup.speaker, voicing, post, fault, stages)
+        transcribes = components.recognise is not None
+        mode = Mode(setup.gated, live, stream.hears, not self._has_head, transcribes)
+        dialogue = build_dialogue(config, components, live=live)
+        dialogue = replace(dialogue, defer=defer or dialogue.defer)
+        self.agent = Agent(config, dialogue, self._send, setup.clock, setup.events, mode, voice)
 
     def on_frame(self, frame: Frame, result: GateResult | None) -> None:
         shown, whole = self._framing(frame, result)

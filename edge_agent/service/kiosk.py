@@ -4,8 +4,9 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from typing import TypeVar
 
 from edge_agent.config import Config
 from edge_agent.errors import AgentError, InputError
@@ -16,7 +17,15 @@ from edge_agent.models.stream import SAMPLE_RATE
 from edge_agent.observer.watches import threshold_of
 from edge_agent.profiling.sensors import temperature
 from edge_agent.runtime.clocks import WallClock
-from edge_agent.runtime.components import Components, load_facts, load_recogniser, load_voice
+from edge_agent.runtime.components import (
+    Components,
+    load_knowledge,
+    load_other_voice,
+    load_recogniser,
+    load_voice,
+    other_voice_names,
+    site_facts,
+)
 from edge_agent.runtime.live import LiveRuntime
 from edge_agent.service.dispatcher import EventDispatcher
 from edge_agent.service.health import HealthMonitor
@@ -24,9 +33,13 @@ from edge_agent.service.page import Controls, Page
 from edge_agent.sources.camera import Camera, LoopedFile, Outputs
 from edge_agent.speech.card import SoundCard
 from edge_agent.speech.devices import Part
+from edge_agent.speech.piper import Piper
+from edge_agent.understanding.knowledge import Knowledge
 
 _CHECK_S, _THERMOMETER_S = 0.25, 5.0
 _CLOSING_S = 1.5
+_TYPED = "typed questions and captions"
+_Part = TypeVar("_Part")
 
 
 @dataclass
@@ -62,9 +75,7 @@ class Kiosk:
 
     def _start(self, config: Config, model: Model, camera: Camera | LoopedFile, page: Page) -> None:
         process, status, clock, stack = self._process, self._status, self._clock, self._stack
-        components = self._load_components(
-            config, model, hears=camera.has_sound or not process.mute
-        )
+        components = self._load_components(config, hears=camera.has_sound or not process.mute)
         hears = config.hearing.enabled and bool(components.recognise or model.stream.hears)
         names: dict[Part, str] = (
             {"loudspeaker": config.voice.loudspeaker} if components.voice else {}
@@ -140,24 +151,37 @@ class Kiosk:
         self._stack.callback(setattr, page, "controls", None)
         self._stack.callback(setattr, outbox, "on_update", lambda update: None)
 
-    def _load_components(self, config: Config, model: Model, *, hears: bool) -> Components:
-        """Load facts, hearing and the voice. Only a wrong setting stops the kiosk from starting."""
-        components = Components(
-            facts=load_facts(config), calls_staff=self._status.outbox.calls_staff
-        )
-        for part in ("hearing",) * hears + ("voice",) * (not self._process.mute):
-            try:
-                if part == "hearing":
-                    recogniser = load_recogniser(config, model_hears=model.stream.hears)
-                    components = replace(components, recognise=recogniser)
-                elif voice := load_voice(config):
-                    self._stack.callback(voice.close)
-                    components = replace(components, voice=voice)
-            except InputError:
+    def _load_components(self, config: Config, *, hears: bool) -> Components:
+        """Load understanding, hearing and the voices. Only a wrong setting stops the start."""
+        load = partial(load_knowledge, config)
+        if site_facts(config):
+            knowledge: Knowledge | None = load()
+        else:
+            knowledge = self._optional("understanding", load, "only the plainest calls for help")
+        recogniser = voice = None
+        if hears:
+            recogniser = self._optional("hearing", partial(load_recogniser, config), _TYPED)
+        if not self._process.mute:
+            voice = self._optional("voice", partial(load_voice, config), _TYPED)
+        others = {}
+        for code, name in other_voice_names(config).items() if voice else ():
+            loading = partial(load_other_voice, config, name)
+            if other := self._optional(f"voice_{code}", loading, "the kiosk's own language"):
+                others[code] = other
+        calls_staff = self._status.outbox.calls_staff
+        return Components(recogniser, voice, knowledge, (), calls_staff, others)
+
+    def _optional(self, part: str, load: Callable[[], _Part], instead: str) -> _Part | None:
+        try:
+            loaded = load()
+        except AgentError as error:
+            if isinstance(error, InputError) and not part.startswith("voice_"):
                 raise
-            except AgentError as error:
-                self._set_fault(part, f"{error} (going on with typed questions and captions)")
-        return components
+            self._set_fault(part, f"{error} (going on with {instead})")
+            return None
+        if isinstance(loaded, Piper):
+            self._stack.callback(loaded.close)
+        return loaded
 
     def _spawn(self, name: str, run: Callable[[], None], stop: Callable[[], None]) -> None:
         def guarded() -> None:
@@ -191,6 +215,7 @@ class Kiosk:
         live, status = self._live, self._status
         live.step()
         status.seen, status.said = live.seen, live.agent.said
+        status.options = live.agent.options
         status.hearing = live.in_turn and live.agent.state != "asleep"
         if (now := time.monotonic()) - self._checked_at < _CHECK_S:
             return False

@@ -14,7 +14,9 @@ from edge_agent.export import hub
 from edge_agent.files import cache_dir, new_file
 from edge_agent.memory import embedder
 from edge_agent.models.load import find_bundle
+from edge_agent.runtime.components import load_knowledge, other_voice_names
 from edge_agent.speech import piper, whisper
+from edge_agent.understanding import encoder
 
 
 def _hub_files(config: Config) -> dict[str, tuple[str, tuple[str, ...]]]:
@@ -23,13 +25,18 @@ def _hub_files(config: Config) -> dict[str, tuple[str, tuple[str, ...]]]:
     }
     if config.voice.enabled and not os.path.isfile(config.voice.name):
         wanted["the voice"] = piper.VOICES, piper.voice_files(config.voice.name)
+    for code, name in other_voice_names(config).items():
+        if not os.path.isfile(name):
+            wanted[f"the voice for {code}"] = piper.VOICES, piper.voice_files(name)
     return wanted
 
 
 def absent(config: Config) -> list[str]:
     """Return the names of the speech and retrieval parts that `config` needs but lacks."""
     missing = [name for name, files in _hub_files(config).items() if not hub.cached(*files)]
-    missing = [name for name in missing if name != "the embedder" or config.site.facts]
+    missing = [name for name in missing if name != "the embedder"]  # only `ask` needs it
+    if not encoder.is_exported():
+        missing.append("the sentence encoder")
     if config.voice.enabled and importlib.util.find_spec("piper") is None:
         missing.append("piper-tts")
     if config.hearing.enabled and not whisper.exported(whisper.folder_of(config.hearing.model)):
@@ -38,11 +45,10 @@ def absent(config: Config) -> list[str]:
 
 
 def fetch(config: Config) -> Iterator[Path]:
-    """Download and export the models that `config` needs, and yield each folder once it is ready.
-
-    The embedder is small and always included, so that facts can be added later.
-    """
+    """Download and export the models that `config` needs, and yield each folder when ready."""
     yield find_bundle(config.model.bundle).folder
+    load_knowledge(config)  # so that the facts' embeddings are there at the first start
+    yield encoder.folder()
     if config.hearing.enabled:
         yield whisper.prepare(config.hearing.model)[0]
     for name, files in _hub_files(config).values():
@@ -73,7 +79,7 @@ def network_needs(config: Config) -> list[str]:
     # needs systemd's "any".
     needs = ["any"] if config.staff.command or not config.page.on_loopback else []
     addresses = re.findall(r"\w+://[^\s\"'!]+", source)
-    for address in filter(None, [*addresses, config.staff.webhook]):
+    for address in filter(None, [*addresses, config.staff.webhook, config.chooser.url]):
         try:
             host = urlsplit(address).hostname or "localhost"
             host = "127.0.0.1" if host == "localhost" else host

@@ -8,9 +8,11 @@ from contextlib import closing
 
 from edge_agent.config import Config, ModelConfig
 from edge_agent.config.kiosk import PageConfig
+from edge_agent.config.site import Fact
 from edge_agent.errors import AgentError, InputError
 from edge_agent.models.load import Model, load_model
 from edge_agent.progress import note
+from edge_agent.runtime.components import site_facts
 from edge_agent.service.kiosk import Kiosk, ProcessState
 from edge_agent.service.notify import Notifier
 from edge_agent.service.page import Page
@@ -56,6 +58,7 @@ class Service:
         self._page: tuple[PageConfig, Page] | None = None
         self._model: tuple[ModelConfig, Model] | None = None
         self._kiosk: Kiosk | None = None
+        self._facts: list[Fact] = []
 
     def run(self, duration: float) -> None:
         """Run until a stop signal, or until the clock reaches `duration` seconds."""
@@ -94,7 +97,7 @@ class Service:
         self._notify(RELOADING=1, MONOTONIC_USEC=time.monotonic_ns() // 1000)
         try:
             new = self._read_config()
-            if new == old:
+            if site_facts(new) == self._facts and new == old:  # a file of facts may have changed
                 kiosk.report("config", None)
                 return old, kiosk
             self._stop()
@@ -117,6 +120,7 @@ class Service:
         if self._process.stuck:
             raise AgentError("a part did not stop in time for the reload; start edge-agent again")
         self._status.outbox.configure(config)  # waiting alerts need no camera and no model
+        self._facts = site_facts(config)
         with self._notify.taking_long(_LONGEST_START_S):
             camera = find_camera(config.camera)
             page = self._open_page(config.page)

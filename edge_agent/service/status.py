@@ -41,6 +41,7 @@ class Status:
         self._scores: deque[dict[str, Any]] = deque(maxlen=_SCORES)
         self._latest: dict[str, Event] = {}
         self._caption = ""
+        self.options: tuple[str, ...] = ()
         self.visit: str | None = None
 
     def __call__(self, event: Event) -> None:
@@ -123,6 +124,7 @@ class Status:
                 "state": self.state,
                 "heard": heard.get("text", ""),
                 "caption": self._caption if said is None else said,
+                "options": self.options,
                 "thinking": said == "" and self.state != "speaking",
                 "hearing": self.hearing,
                 "gesture": gesture.get("kind") if recent else None,

@@ -1,7 +1,7 @@
 """Synthesises clauses and plays them in order, without making the agent wait."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from concurrent.futures import Executor
 from functools import partial
 from typing import Protocol
@@ -28,46 +28,50 @@ class SpeechOutput:
 
     def __init__(
         self,
-        synthesiser: Synthesiser,
+        synthesisers: Mapping[str, Synthesiser],
         speaker: Speaker,
         pool: Executor,
         post: Callable[[Callable[[], None]], None],
         fault: Callable[[str], None],
         stages: Stages,
     ) -> None:
-        """Synthesis runs on `pool`. `post` schedules a call on the agent's thread."""
-        self._synthesiser, self._speaker = synthesiser, speaker
+        """`synthesisers` are by language, with the kiosk's own under "".
+
+        Synthesis runs on `pool`. `post` schedules a call on the agent's thread.
+        """
+        self._synthesisers, self._speaker = synthesisers, speaker
         self._pool, self._post, self._fault, self._stages = pool, post, fault, stages
         self._hushed = 0  # counts calls to `hush`, so that a clause from before one can be dropped
         self._coming = 0
 
-    def say(self, text: str, queued: _Queued) -> None:
+    def say(self, text: str, queued: _Queued, language: str = "") -> None:
         """Queue `text` for playback. `queued` gets its length in seconds, or None on failure."""
         self._coming += 1
-        if self._coming == 1 and text.strip() in self._synthesiser.prepared:
-            self._play(self._hushed, self._synthesiser.prepared[text.strip()], queued)
+        voice = self._synthesisers.get(language, self._synthesisers[""])
+        if self._coming == 1 and text.strip() in voice.prepared:
+            self._play(self._hushed, voice.prepared[text.strip()], voice.rate, queued)
         else:
-            self._pool.submit(self._make, self._hushed, text, queued)
+            self._pool.submit(self._make, self._hushed, voice, text, queued)
 
     def hush(self) -> None:
         """Stop playback, and drop the clauses that are still being synthesised."""
         self._hushed, self._coming = self._hushed + 1, 0
         self._speaker.hush()
 
-    def _make(self, hushed: int, text: str, queued: _Queued) -> None:
+    def _make(self, hushed: int, voice: Synthesiser, text: str, queued: _Queued) -> None:
         samples, start = None, time.perf_counter()
         for _ in range(2):  # a synthesiser process that has died is restarted by the next call
             if samples is None and hushed == self._hushed:
                 try:
-                    samples = self._synthesiser(text)
+                    samples = voice(text)
                     self._stages.add("voice", (time.perf_counter() - start) * 1000)
                 except Exception as error:  # the pool would swallow it, and the reply never end
                     self._post(partial(self._fault, describe_fault(error)))
-        self._post(partial(self._play, hushed, samples, queued))
+        self._post(partial(self._play, hushed, samples, voice.rate, queued))
 
-    def _play(self, hushed: int, samples: Floats | None, queued: _Queued) -> None:
+    def _play(self, hushed: int, samples: Floats | None, rate: int, queued: _Queued) -> None:
         if hushed == self._hushed:
             self._coming -= 1
             if samples is not None:
-                self._speaker.play(samples, self._synthesiser.rate)
-            queued(None if samples is None else len(samples) / self._synthesiser.rate)
+                self._speaker.play(samples, rate)
+            queued(None if samples is None else len(samples) / rate)

@@ -12,6 +12,7 @@ import numpy as np
 
 from edge_agent.arrays import Floats
 from edge_agent.files import new_file
+from edge_agent.speech.resample import resample
 
 _FADE = 64  # samples; audio that stops abruptly clicks
 
@@ -57,7 +58,7 @@ class Playout:
 
 
 class WavOutput:
-    """Records what a loudspeaker would have played, at the voice's own rate."""
+    """Records what a loudspeaker would have played, at the main voice's rate."""
 
     def __init__(self, file: wave.Wave_write, now: Callable[[], float]) -> None:
         self._file, self._now = file, now
@@ -65,7 +66,7 @@ class WavOutput:
 
     def play(self, samples: Floats, rate: int) -> None:
         self.catch_up()
-        self._playout.add(samples)
+        self._playout.add(resample(samples, rate, self._file.getframerate()))
 
     def hush(self) -> None:
         self.catch_up()

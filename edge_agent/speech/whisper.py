@@ -33,6 +33,7 @@ _WINDOW, _HOP = 400, 160
 _SHORTEST_S, _TAIL_S, _WHOLE_S = 8, 3, 30
 _TOKENS_A_SECOND = 8
 _NO_SPEECH, _LEAST_LOG_CHANCE = 0.6, -1.0
+_HEAD_START = 2.0  # in logits, for the kiosk's own language: an accent is not another language
 _NOISES = re.compile(r"\[.*?\]|\(.*?\)|\*.*?\*|♪")
 
 
@@ -100,7 +101,7 @@ class Transcriber:
     def __init__(self, config: HearingConfig, threads: int = 1) -> None:
         folder, manifest = prepare(config.model)
         self._shape, self._rules = manifest.shape, manifest.generation
-        self._languages = self._language_tokens(config)
+        self._languages, self._head_start = self._language_tokens(config)
         on_gpu = config.device == "cuda" or (config.device == "auto" and onnx.has_cuda())
         name, device = ("encoder.onnx", "cuda") if on_gpu else ("encoder.int8.onnx", "cpu")
         self._encoder = onnx.OnnxModel(folder / name, device, threads)
@@ -111,16 +112,21 @@ class Transcriber:
         self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.backend = self._encoder.backend
 
-    def _language_tokens(self, config: HearingConfig) -> list[int]:
+    def _language_tokens(self, config: HearingConfig) -> tuple[list[int], float]:
+        """Return the languages to listen for, and by how much the first is favoured."""
         known, language = self._rules.lang_to_id, re.split("[-_]", config.language.lower())[0]
         if language == "auto" or (language == "en" and not known):
-            return list(known.values())
-        if f"<|{language}|>" not in known:
-            raise InputError(
-                f"{config.model}: does not know the language {config.language!r}; "
-                "set hearing.language to a code such as en or de, or to auto"
+            return list(known.values()), 0.0
+        codes = dict.fromkeys((language, *map(str.lower, config.other_languages)))
+        if unknown := [code for code in codes if f"<|{code}|>" not in known]:
+            key, auto = (
+                ("language", ", or to auto") if unknown[0] == language else ("other_languages", "")
             )
-        return [known[f"<|{language}|>"]]
+            raise InputError(
+                f"{config.model}: does not know the language {unknown[0]!r}; "
+                f"set hearing.{key} to a code such as en or de{auto}"
+            )
+        return [known[f"<|{code}|>"] for code in codes], _HEAD_START
 
     def __call__(self, samples: Floats) -> str:
         """Transcribe the last `LONGEST_S` seconds of 16 kHz mono audio. Return "" if no words."""
@@ -150,7 +156,9 @@ class Transcriber:
         # The token for "no speech" is the one before that for "no timestamps".
         silent = np.exp(_log_chance(logits, rules.no_timestamps_token_id - 1)) > _NO_SPEECH
         if self._languages:
-            step(self._languages[int(logits[self._languages].argmax())])
+            scores = logits[self._languages]
+            scores[0] += self._head_start
+            step(self._languages[int(scores.argmax())])
             step(rules.task_to_id["transcribe"])
         token, written, chances = rules.no_timestamps_token_id, list[int](), []
         most = min(12 + _TOKENS_A_SECOND * len(samples) // SAMPLE_RATE, len(self._positions) - 5)

@@ -3,46 +3,33 @@
 import numpy as np
 import pytest
 
-from benchmarks.site_questions import MODEL, MUSEUM, SILENT
+from benchmarks.museum import FACTS
 from edge_agent.config import Config, GateConfig
 from edge_agent.gate.gate import Gate
 from edge_agent.landmarks import Body, Landmarks
 from edge_agent.messages import Attention, Frame, GateResult
-from edge_agent.runtime.components import Components, load_facts
+from edge_agent.runtime.components import Components
 from edge_agent.runtime.framing import Framing
 from edge_agent.sources.sample import Sample
 from edge_agent.timing import Stages
 from tests.agent.stage import Scene, ScriptedStream, play
-from tests.conftest import served
 from tests.support import of_type
 
-SITE = Config.model_validate({"site": {"persona": "You are a guide.", "facts": list(MUSEUM.facts)}})
+SITE = Config.model_validate({"site": {"persona": "You are a guide.", "facts": FACTS}})
+TOILETS = FACTS[1]
 
 
-@pytest.fixture(scope="module")
-def facts():
-    return served(lambda: load_facts(SITE))
-
-
-def test_the_facts_answer_what_they_cover_and_nothing_else(facts):
-    answers = {**dict(enumerate(MUSEUM.facts)), SILENT: SITE.site.unknown, MODEL: None}
-    wrong = [text for text, label in MUSEUM.questions.items() if facts(text) != answers[label]]
-    assert set(wrong) <= {"What's your phone number?"}
-
-
-@pytest.mark.parametrize("text", ["?", "123", "\ud800", "the", "a b c " * 160, "¿Dónde está?"])
-def test_any_text_is_taken(facts, text):
-    assert facts(text) in (None, SITE.site.unknown, *MUSEUM.facts)
-
-
-def test_a_fact_is_said_word_for_word_and_the_persona_is_in_every_visit(monkeypatch, facts):
-    stream = ScriptedStream()
-    typed = [(1, "Where is the loo?"), (6, "Who are you?"), (8, "How are you?"), (26, "Hello.")]
-    scene = Scene(27, present=lambda t: t < 10)
-    events = play(monkeypatch, scene, stream, SITE, typed=typed, components=Components(facts=facts))
-    assert of_type(events, "reply", "by", "text")[0] == ("script", MUSEUM.facts[1])
+def test_a_fact_is_said_word_for_word_and_the_persona_is_in_every_visit(monkeypatch, knowledge_of):
+    stream, shirt = ScriptedStream(), "What colour is my shirt?"
+    typed = [(1, "Where is the loo?"), (6, shirt), (8, "What do you see?"), (26, shirt)]
+    scene, components = (
+        Scene(27, present=lambda t: t < 10),
+        Components(knowledge=knowledge_of(SITE)),
+    )
+    events = play(monkeypatch, scene, stream, SITE, typed=typed, components=components)
+    assert of_type(events, "reply", "by", "text")[0] == ("script", TOILETS)
     told = [item for item in stream.asked_with[1] if isinstance(item, str)]
-    assert told == ["Where is the loo?", MUSEUM.facts[1], "Who are you?"]
+    assert told == ["Where is the loo?", TOILETS, shirt]
     assert stream.personas == ["You are a guide."] * 3
 
 

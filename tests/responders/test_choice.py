@@ -1,17 +1,16 @@
-"""Which responder takes a turn, on one model-labelled set that the word lists were tuned on."""
+"""Which responder takes a turn, on one model-labelled set that the patterns were tuned on."""
 
 import pytest
 
-from benchmarks.site_questions import MUSEUM
+from benchmarks.museum import FACTS
 from edge_agent.agent.language import load_language
 from edge_agent.agent.visit import Turn, Visit
 from edge_agent.config import Config
 from edge_agent.messages import Frame
-from edge_agent.runtime.builder import responders
-from edge_agent.runtime.components import Components, load_facts
-from tests.conftest import served
+from edge_agent.runtime.builder import build_dialogue
+from edge_agent.runtime.components import Components
 
-SITE = Config.model_validate({"site": {"facts": list(MUSEUM.facts)}})
+SITE = Config.model_validate({"site": {"facts": FACTS}})
 # With a finger out, at a site that has facts.
 TURNS = {
     "emergency": """Help! | Help me, please. | Somebody help us | Oh God, I can't get up | I'm hurt.
@@ -28,27 +27,27 @@ TURNS = {
         | Is there a cafe that serves lunch? | Where is the help desk? | Is there first aid?""",
     "recall": """What was I holding earlier? | What did I just do? | What was I wearing before?
         | Who was next to me a moment ago? | What did you see at the start?""",
-    "camera": "What am I wearing? | How many people can you see? | Tell me a joke. | Thank you.",
+    "camera": "What am I wearing? | How many people can you see?",
+    "talk": "Thank you. | What can you do?",
 }
 LABELLED = [(text.strip(), name) for name, texts in TURNS.items() for text in texts.split("|")]
 
 
 @pytest.fixture(scope="module")
-def facts():
-    return served(lambda: load_facts(SITE))
+def chosen(knowledge_of):
+    def choose(text, config):
+        dialogue = build_dialogue(config, Components(knowledge=knowledge_of(config)), live=False)
+        turn = Turn(0, "visitor", text, pointed_at=Frame(0, None), reading=dialogue.read(text))
+        replies = (each.respond(Visit(0, load_language()), turn) for each in dialogue.responders)
+        return next(filter(None, replies)).responder
 
-
-def chosen(text, facts):
-    turn = Turn(0, "visitor", text, pointed_at=Frame(0, None))
-    everybody = responders(SITE, Components(facts=facts), live=False)
-    replies = (responder.respond(Visit(0, load_language()), turn) for responder in everybody)
-    return next(filter(None, replies)).responder
+    return choose
 
 
 @pytest.mark.parametrize(("text", "responder"), LABELLED)
-def test_each_turn_goes_to_its_responder(facts, text, responder):
-    assert chosen(text, facts) == responder
-    assert chosen(text, None) == responder.replace("facts", "camera")
+def test_each_turn_goes_to_its_responder(chosen, text, responder):
+    assert chosen(text, SITE) == responder
+    assert chosen(text, Config()) == responder.replace("facts", "unknown")
 
 
 def test_a_language_with_no_word_lists_gets_the_english_ones():

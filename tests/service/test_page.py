@@ -235,6 +235,13 @@ def test_both_views_in_chromium(serve):
         expect(tab.locator("#caption")).to_have_text("")
         expect(tab.locator("#text")).to_have_value("")
         assert page.said == ["Where is the lift?"]
+        page.status.options = ("the cafe", markup)
+        expect(tab.locator("#options button")).to_have_text(["the cafe", markup])
+        tab.locator("#options button").first.dblclick()
+        eventually(lambda: page.said[1:])
+        page.status.options = ()
+        expect(tab.locator("#options")).to_be_hidden()
+        assert page.said[1:] == ["the cafe"] and tab.evaluate("window.ran") is None
 
         page.status.thresholds = {"fall": 0.72}
         page.status.set_fault("camera", markup)
