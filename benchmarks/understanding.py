@@ -1,9 +1,9 @@
 """How well visitors are understood and answered, typed and spoken, and what that costs.
 
-python -m benchmarks.understanding [SITE…] [--only ROW…] [--speech DATA_DIR]
+python -m benchmarks.understanding [SITE…] [--only ROW…] [--speech DATA_DIR] [--talk FILE…]
 
 A SITE is a folder with a site.yaml and a visits.json; by default those that nothing was tuned on.
-DATA_DIR's labels.json has rows with a `transcript`.
+DATA_DIR's labels.json has rows with a `transcript`. A FILE is a recording with no emergency in it.
 """
 
 import argparse
@@ -16,12 +16,15 @@ from contextlib import closing
 from itertools import product
 from pathlib import Path
 
+import av
+import numpy as np
 import yaml
 
 from benchmarks.common import Target, judge, run_program
 from benchmarks.visits import RATE, spoken, track, write_visit
 from benchmarks.word_errors import turns, word_error_rate
 from edge_agent.agent.language import load_language
+from edge_agent.agent.speech_intents import OVERHEARD_EMERGENCY, calls_for_help
 from edge_agent.agent.visit import Turn, Visit
 from edge_agent.config import Config, load_config, usable_cores
 from edge_agent.config.kiosk import HearingConfig, VoiceConfig
@@ -144,11 +147,29 @@ def _memory(site: Path, scratch: Path) -> Target:
     )
 
 
+def _overheard(files: Sequence[Path], recogniser: Transcriber) -> Target:
+    read, heard, seconds = load_knowledge(Config()).read, list[str](), 0.0
+    for file in files:
+        with av.open(str(file)) as container:
+            convert = av.AudioResampler("flt", "mono", RATE)
+            frames = (
+                each for frame in container.decode(audio=0) for each in convert.resample(frame)
+            )
+            sound = np.concatenate([frame.to_ndarray()[0] for frame in frames])
+        seconds += len(sound) / RATE
+        heard += turns(recogniser, track(len(sound) / RATE + 3, [(0.5, sound)]))
+    english = load_language()
+    alarms = sum(calls_for_help(english, text, read(text), OVERHEARD_EMERGENCY) for text in heard)
+    beside = f"{alarms} in {seconds:.0f} s of sound, with {len(heard)} turns"
+    return Target("false alerts an hour, asleep", alarms * 3600 / seconds, at_most=1, beside=beside)
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sites", nargs="*", type=Path, metavar="SITE")
     parser.add_argument("--only", nargs="*", choices=_ROWS, default=_ROWS)
     parser.add_argument("--speech", type=Path, metavar="DATA_DIR")
+    parser.add_argument("--talk", nargs="+", type=Path, metavar="FILE")
     options, targets = parser.parse_args(), list[Target]()
     sites = options.sites or sorted(path.parent for path in _NEW_SITES.glob("*/site.yaml"))
     with tempfile.TemporaryDirectory() as scratch:
@@ -158,6 +179,7 @@ def main() -> int:
         targets += _typed(sites) if "typed" in options.only else []
         targets += _spoken(sites, recogniser) if "spoken" in options.only else []
         targets += _directory(sites[0], recogniser) if "directory" in options.only else []
+        targets += [_overheard(options.talk, recogniser)] if options.talk else []
         forms = product((16_000, 44_100, 48_000), ("mono", "stereo")) if options.speech else ()
         for rate, layout in forms:
             errors = word_error_rate(recogniser, options.speech, Path(scratch), rate, layout)

@@ -55,10 +55,10 @@ def sites() -> tuple[list[Site], list[Site]]:
     return [site for site in every if site not in kept], kept
 
 
-def sentences() -> tuple[list[Sentence], list[Sentence]]:
+def sentences(folder: str = "intents") -> tuple[list[Sentence], list[Sentence]]:
     """Return the sentences to fit the intents on, and those to check them on."""
     parts: tuple[list[Sentence], list[Sentence]] = [], []
-    for path in sorted((_FOLDER / "intents").glob("*.txt")):
+    for path in sorted((_FOLDER / folder).glob("*.txt")):
         for line in filter(None, path.read_text(encoding="utf-8").splitlines()):
             language, text = line.split("|", 1)
             kept = zlib.crc32(text.encode()) % _CHECK_SHARE == 0

@@ -1,7 +1,7 @@
 """Tunes the encoder's adapters and heads on the sites and the intents together."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -14,11 +14,22 @@ from edge_agent.understanding.labels import ASPECTS, INTENTS, LANGUAGES
 from training.corpus import Query, Sentence, Site
 from training.network import Encoded, Network
 
-EPOCHS = 3
 _QUERIES = 64  # in a step, all of one site
 _WITHHELD = 0.15  # of a site's facts in a step, whose questions then have no answer
-_MISSPELT = 0.08
-_RATE, _HEAD_RATE = 2e-3, 3e-3
+_HEAD_RATE = 1.5  # times the adapters'
+_SHORTEST_SPOILT = 10  # characters
+
+
+@dataclass(frozen=True)
+class Stage:
+    """One run of the optimiser over the sites and these sentences."""
+
+    sentences: Sequence[Sentence]
+    epochs: range  # each number seeds its epoch's shuffle
+    rate: float
+    spoil: Callable[[str, random.Random], str]
+    spoilt: float  # the share of the turns
+    query_weight: float  # of a site's turn in the intents' loss, where a sentence has 1
 
 
 @dataclass(frozen=True)
@@ -29,11 +40,9 @@ class _Step:
     sentences: Sequence[Sentence]
 
 
-def _misspelt(text: str, chance: random.Random) -> str:
-    if len(text) < 10 or not text.isascii() or chance.random() > _MISSPELT:
-        return text
-    at = chance.randrange(1, len(text) - 1)
-    return text[:at] + chance.choice(("", " " + text[at], *"aeiou")) + text[at + 1 :]
+def _spoilt(text: str, stage: Stage, chance: random.Random) -> str:
+    kept = len(text) < _SHORTEST_SPOILT or not text.isascii() or chance.random() > stage.spoilt
+    return text if kept else stage.spoil(text, chance)
 
 
 def _steps(sites: Sequence[Site], sentences: Sequence[Sentence], seed: int) -> list[_Step]:
@@ -69,11 +78,11 @@ def _scores(network: Network, asked: Encoded, facts: Encoded, before: Sequence[i
     return torch.cat([scores + retriever.SUBJECT * follows * subject, none], 1)
 
 
-def _loss(network: Network, step: _Step, chance: random.Random) -> Tensor:
+def _loss(network: Network, step: _Step, stage: Stage, chance: random.Random) -> Tensor:
     kept, heads = step.kept, network.heads
     queries = [q for q in step.queries if not q.follows or q.before in kept]
     texts = [query.text for query in queries] + [sentence.text for sentence in step.sentences]
-    texts = [_misspelt(text, chance) for text in texts]
+    texts = [_spoilt(text, stage, chance) for text in texts]
     facts, said = network([step.site.facts[fact] for fact in kept]), network(texts)
     asked = said[: len(queries)]
     before = [kept.index(q.before) if q.before in kept else 0 for q in queries]
@@ -84,26 +93,33 @@ def _loss(network: Network, step: _Step, chance: random.Random) -> Tensor:
     aspects = torch.tensor([ASPECTS.index(query.aspect) for query in queries])
     follows = torch.tensor([[float(query.follows)] for query in queries])
     intents = torch.tensor([0] * len(queries) + [INTENTS.index(s.intent) for s in step.sentences])
+    weights = torch.tensor([stage.query_weight] * len(queries) + [1.0] * len(step.sentences))
+    logits = heads["intent"](said.pooled)
+    losses = functional.cross_entropy(logits, intents, reduction="none", label_smoothing=0.01)
     return (
         retrieval
-        + functional.cross_entropy(heads["intent"](said.pooled), intents, label_smoothing=0.01) * 2
+        + 2 * (losses * weights).sum() / weights.sum()
         + functional.cross_entropy(heads["aspect"](asked.pooled), aspects) / 2
         + functional.binary_cross_entropy_with_logits(heads["follows"](asked.pooled), follows)
     )
 
 
-def tune(network: Network, sites: Sequence[Site], sentences: Sequence[Sentence]) -> Iterator[None]:
-    """Fit the adapters and heads of `network` in place, and yield after each epoch."""
-    steps = [step for epoch in range(EPOCHS) for step in _steps(sites, sentences, epoch)]
+def tune(network: Network, sites: Sequence[Site], stage: Stage) -> None:
+    """Fit the adapters and heads of `network` in place."""
+    steps = [step for epoch in stage.epochs for step in _steps(sites, stage.sentences, epoch)]
     groups = [{"params": part.parameters()} for part in (network.adapters, network.heads)]
     optimiser = torch.optim.AdamW(groups, betas=(0.9, 0.98))
     schedule = torch.optim.lr_scheduler.OneCycleLR(
-        optimiser, [_RATE, _HEAD_RATE], len(steps), pct_start=0.08, anneal_strategy="linear"
+        optimiser,
+        [stage.rate, stage.rate * _HEAD_RATE],
+        len(steps),
+        pct_start=0.08,
+        anneal_strategy="linear",
     )
     chance, recent = random.Random(0), []
     network.train()
     for number, step in enumerate(steps, 1):
-        loss = _loss(network, step, chance)
+        loss = _loss(network, step, stage, chance)
         optimiser.zero_grad()
         loss.backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 1)
@@ -112,8 +128,6 @@ def tune(network: Network, sites: Sequence[Site], sentences: Sequence[Sentence])
         recent.append(loss.item())
         if number % 10 == 0:
             print(f"step {number} of {len(steps)}: loss {sum(recent[-10:]) / 10:.2f}", flush=True)
-        if number % (len(steps) // EPOCHS) == 0:
-            yield
 
 
 def language_head(network: Network, texts: Sequence[Query | Sentence]) -> torch.nn.Linear:

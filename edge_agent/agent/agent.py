@@ -43,9 +43,6 @@ _SLOW_FRAME_S, _LONGEST_LAG_S = 0.15, 6.0
 _AWAY_S = 2.5  # of an empty view, after which whoever comes may be somebody else
 _HELD_SECONDS = 3  # of sound, while the model writes a warning
 _LAST_SOUND_S = 2.5  # after a spoken turn, in which a model that hears may still react to it
-# The chance of an emergency at which words count that were not said to the kiosk, such as a
-# television's or a passer-by's.
-_OVERHEARD_EMERGENCY = 0.9
 
 
 @dataclass(frozen=True)
@@ -276,7 +273,7 @@ class Agent:
     def _is_urgent(self, turn: Turn) -> bool:
         """Return True for words that count whoever says them, and whatever is being said."""
         return self._talk.answers_check_in(turn) is not None or speech_intents.calls_for_help(
-            self._language, turn.text, turn.reading, _OVERHEARD_EMERGENCY
+            self._language, turn.text, turn.reading, speech_intents.OVERHEARD_EMERGENCY
         )
 
     def _visitors_words(self, speech: Speech, own: str) -> str:

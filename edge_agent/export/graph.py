@@ -16,7 +16,6 @@ ORT_DOMAIN = "com.microsoft"
 ATTENTION = "attention"  # the scope of the nodes that make up one plain attention
 _INLINE_BYTES = 1024  # shapes and axes must stay inside the graph, where shape inference reads them
 _ALIGNMENT = 4096  # lets a runtime map a tensor in place of copying it
-_BLOCK = 32  # weights that share a scale
 
 Shapes = Mapping[str, Sequence[int | str]]
 
@@ -149,16 +148,3 @@ class Graph:
             graph, opset_imports=opsets, ir_version=9, producer_name="edge-agent"
         )
         self.path.write_bytes(model.SerializeToString())
-
-
-class ByteGraph(Graph):
-    """A graph with 8-bit weights, scaled in small blocks: outliers ruin a whole row's scale."""
-
-    def linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
-        out, into = weight.shape
-        blocks = weight.reshape(out, -1, _BLOCK)
-        scales = (np.abs(blocks).max(axis=2, keepdims=True) / 127 + 1e-20).astype(np.float32)
-        packed = (np.rint(blocks / scales) + 128).astype(np.uint8)
-        keys = {"K": into, "N": out, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
-        y = self.op("MatMulNBits", x, packed, scales.ravel(), domain=ORT_DOMAIN, **keys)
-        return y if bias is None else self.op("Add", y, bias)

@@ -17,7 +17,7 @@ from edge_agent.understanding.ranker import Match
 
 # Chances, as the ranker gives them.
 SURE = 0.7  # of one fact, for it to be said
-LIKELY = 0.3  # of the options together, for the kiosk to ask back
+LIKELY = 0.2  # of the options together, for the kiosk to ask back
 _WORTH_OFFERING = 0.04  # of an option
 _PART_SURE = 0.45  # of the fact for one of two questions
 _CERTAIN = 0.92  # beyond which no chooser is asked

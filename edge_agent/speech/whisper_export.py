@@ -1,14 +1,14 @@
 """Exports Whisper as two ONNX graphs: an encoder for audio of any length, and a decoder step."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 from pydantic import BaseModel, PositiveInt
 
 from edge_agent.arrays import Floats
 from edge_agent.export.checkpoint import Checkpoint, read_json, require_real_file
-from edge_agent.export.graph import ORT_DOMAIN, ByteGraph, Graph
+from edge_agent.export.graph import ORT_DOMAIN, Graph
 from edge_agent.export.layers import Layers
 from edge_agent.files import new_folder, write_text
 from edge_agent.models.family import understood
@@ -17,6 +17,7 @@ FORMAT = 1
 MANIFEST = "recogniser.json"
 CHECKPOINT_FILES = ("config.json", "generation_config.json", "tokenizer.json", "model.safetensors")
 _EPSILON = 1e-5
+_BLOCK = 32
 
 
 class Shape(BaseModel):
@@ -56,6 +57,19 @@ class Manifest(BaseModel):
     shape: Shape
     generation: Generation
     sizes: dict[str, int]
+
+
+class _Bytes(Graph):
+    """A graph with 8-bit weights, scaled in small blocks: Whisper's outliers ruin a row's scale."""
+
+    def linear(self, x: str, weight: Any, bias: Any = None) -> str:
+        out, into = weight.shape
+        blocks = weight.reshape(out, -1, _BLOCK)
+        scales = (np.abs(blocks).max(axis=2, keepdims=True) / 127 + 1e-20).astype(np.float32)
+        packed = (np.rint(blocks / scales) + 128).astype(np.uint8)
+        keys = {"K": into, "N": out, "bits": 8, "block_size": _BLOCK, "accuracy_level": 4}
+        y = self.op("MatMulNBits", x, packed, scales.ravel(), domain=ORT_DOMAIN, **keys)
+        return y if bias is None else self.op("Add", y, bias)
 
 
 def _feed_forward(layer: Layers, x: str, width: int, inner: int) -> str:
@@ -147,10 +161,10 @@ def export_whisper(source: Path, target: Path) -> None:
     table = tensors.read("model.decoder.embed_tokens.weight", shape.vocab_size, width)
     places = tensors.read("model.decoder.embed_positions.weight", shape.max_target_positions, width)
     with new_folder(target) as draft:
-        for name, kind in (("encoder.onnx", Graph), ("encoder.int8.onnx", ByteGraph)):
+        for name, kind in (("encoder.onnx", Graph), ("encoder.int8.onnx", _Bytes)):
             with kind(draft / name) as graph:
                 _encoder(shape, graph, tensors)
-        with ByteGraph(draft / "decoder.onnx") as graph:
+        with _Bytes(draft / "decoder.onnx") as graph:
             _decoder(shape, graph, tensors, table)
         np.save(draft / "tokens.npy", table.astype(np.float16))
         np.save(draft / "positions.npy", places)

@@ -16,6 +16,7 @@ from edge_agent.arrays import Array
 
 _MOST_WORDS = 24  # of a question
 _SHORTEST_FUZZY, _LEAST_LIKENESS = 5, 80  # letters, and per cent
+_JOINED_LIKENESS = 88
 _SOUNDS_ALIKE = 0.7
 # English function words. Those of other languages match nothing, and so do no harm.
 _STOP_WORDS = frozenset(
@@ -47,7 +48,7 @@ def terms_of(text: str) -> set[str]:
     return {_stem(word) for word in words_of(text) if word not in _STOP_WORDS}
 
 
-def _sound(word: str) -> str:
+def sound_of(word: str) -> str:
     """Return the consonants of `word`, which a recogniser gets right more often than the vowels."""
     for pattern, sound in _SOUNDS:
         word = re.sub(pattern, sound, word)
@@ -85,7 +86,7 @@ class LexicalIndex:
         self._spellings = [word for word in stems if word.isalpha()]
         self._by_sound = defaultdict[str, list[str]](list)
         for word in self._spellings:
-            self._by_sound[_sound(word)].append(word)
+            self._by_sound[sound_of(word)].append(word)
 
     def _like(self, word: str) -> dict[str, float]:
         """Return the index's terms for `word`, with how well each matches."""
@@ -93,7 +94,7 @@ class LexicalIndex:
             return {stem: 1.0}
         if len(word) < _SHORTEST_FUZZY or not word.isalpha():
             return {}
-        alike = dict.fromkeys(self._by_sound.get(_sound(word), ()), _SOUNDS_ALIKE)
+        alike = dict.fromkeys(self._by_sound.get(sound_of(word), ()), _SOUNDS_ALIKE)
         alike = {other: fit for other, fit in alike.items() if fuzz.ratio(word, other) >= 60}
         near = process.extract(
             word, self._spellings, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS, limit=3
@@ -101,10 +102,20 @@ class LexicalIndex:
         alike |= {other: likeness / 100 for other, likeness, _ in near}
         return {self._stems[other]: fit for other, fit in alike.items()}
 
+    def _joined(self, first: str, second: str) -> str | None:
+        """Return the index's word that was heard or typed as these two, if there is one."""
+        if _stem(whole := first + second) in self._holders:
+            return whole
+        if len(whole) < _SHORTEST_FUZZY or not whole.isalpha() or {first, second} <= _STOP_WORDS:
+            return None
+        alike = self._by_sound.get(sound_of(whole), ())
+        near = (word for word in alike if fuzz.ratio(whole, word) >= _JOINED_LIKENESS)
+        return next((word for word in near if len(word) > max(len(first), len(second)) + 1), None)
+
     def search(self, question: str) -> WordMatches:
         words = words_of(question)[:_MOST_WORDS]
         for at, pair in reversed(list(enumerate(pairwise(words)))):
-            if _stem(whole := "".join(pair)) in self._holders and words[at + 1] == pair[1]:
+            if (whole := self._joined(*pair)) and words[at + 1] == pair[1]:
                 apart = all(_stem(word) in self._holders for word in pair)
                 words[at : at + 2] = [*pair, whole] if apart else [whole]
         words = [word for word in dict.fromkeys(words) if word not in _STOP_WORDS]

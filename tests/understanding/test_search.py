@@ -80,6 +80,7 @@ def test_embeddings_are_kept_and_a_damaged_cache_is_made_again(encoder, tmp_path
 
 def test_the_training_data_is_well_formed_and_its_parts_are_apart():
     (tuning, ranking), (fitting, checking) = corpus.sites(), corpus.sentences()
+    fitting += corpus.sentences("hard-cases")[0]
     assert not {site.name for site in tuning} & {site.name for site in ranking}
     assert not {each.text for each in fitting} & {each.text for each in checking}
     assert {each.intent for each in fitting} == set(INTENTS)

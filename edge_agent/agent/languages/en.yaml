@@ -75,7 +75,8 @@ choice_filler:
 last_option:
   - last|latter
 joins:
-  - and( also)?|also|plus
+  - and( also)?|(?<=[,.?] )(also|plus)
+  - (in|an)(?= (where|what|which|when|how|is there)\b) # as a recogniser hears "and"
 another_day:
   - tomorrow|next week|(mon|tues|wednes|thurs|fri|satur|sun)days?|weekends?|weekdays?|holidays?|christmas|easter
   - at \d+|\d+ ?(am|pm)
