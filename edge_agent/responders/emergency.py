@@ -10,8 +10,8 @@ from edge_agent.agent.reply import Reply, Responder
 from edge_agent.agent.visit import Answer, Option, Question, Turn, Visit
 
 _NAME = "emergency"
-_SURE = 0.4  # the chance of an emergency that raises an alert; a miss costs more than a false one
-_DOUBT = 0.3  # of an emergency or an unclear complaint together, for the kiosk to ask
+_SURE = 0.25  # the chance of an emergency that raises an alert; a miss costs more than a false one
+_DOUBT = 0.2  # of an emergency or an unclear complaint together, for the kiosk to ask
 
 
 class EmergencyResponder:

@@ -16,8 +16,8 @@ from edge_agent.understanding.labels import kind_of
 from edge_agent.understanding.ranker import Match
 
 # Chances, as the ranker gives them.
-SURE = 0.7  # of one fact, for it to be said
-LIKELY = 0.2  # of the options together, for the kiosk to ask back
+_SURE = 0.65  # of one fact, for it to be said
+_LIKELY = 0.2  # of the options together, for the kiosk to ask back
 _WORTH_OFFERING = 0.04  # of an option
 _PART_SURE = 0.45  # of the fact for one of two questions
 _CERTAIN = 0.92  # beyond which no chooser is asked
@@ -66,10 +66,10 @@ class FactsResponder:
         return self._answers.for_today(self._knowledge.matches(reading, last), reading)
 
     def _one_answer(self, reading: Reading, matches: Sequence[Match], language: Language) -> Answer:
-        if _answers(matches[0], SURE):
+        if _answers(matches[0], _SURE):
             return self._answers.stating([(matches[0].fact, reading)], language)
         likely = [match for match in matches[:_MOST_OPTIONS] if match.chance >= _WORTH_OFFERING]
-        if sum(match.chance for match in likely) < LIKELY:
+        if sum(match.chance for match in likely) < _LIKELY:
             return self._answers.unknown(language)
         return self._answers.asking([match.fact for match in likely], reading, language)
 
@@ -86,12 +86,12 @@ class FactsResponder:
             found = [(match.fact, part) for match, part in pairs if _answers(match, _PART_SURE)]
             facts = {fact for fact, _ in found}
             # "Fish and chips" is one thing, and its fact has the words of both halves.
-            if _answers(best, SURE) and (best.words > 0.99 or best.fact not in facts):
+            if _answers(best, _SURE) and (best.words > 0.99 or best.fact not in facts):
                 continue
             if len(facts) == 2:
                 return self._answers.stating(found, visit.language)
             questions = all(part.aspects["any"] < 0.2 for part in (first, second))
-            if len(found) == 1 and questions and max(one.chance, two.chance) >= SURE:
+            if len(found) == 1 and questions and max(one.chance, two.chance) >= _SURE:
                 return self._answers.stating(found, visit.language, whole=False)
         return None
 

@@ -40,8 +40,8 @@ class Manifest(BaseModel):
 class _IntegerGraph(Graph):
     """A graph of integer products, with a scale for each row of weights.
 
-    It is twice as fast as float32 or weights in blocks, at a cosine of 0.996. Weights have 7 bits, since
-    AVX2's 8-bit products overflow.
+    It is twice as fast as float32 or weights in blocks, at a cosine of 0.996.
+    Weights have 7 bits, since AVX2's 8-bit products overflow.
     """
 
     def linear(self, x: str, weight: Array, bias: Array | None = None) -> str:
