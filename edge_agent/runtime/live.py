@@ -74,7 +74,7 @@ class LiveRuntime:
             resilient=resilient,
         )
         self._pipeline = Pipeline(
-            setup, self.worker.submit, self._voicing, self.post, defer=self._defer
+            setup, self.worker.submit, self._voicing, self.post, live=True, defer=self._defer
         )
         self.agent: Agent = self._pipeline.agent
         self.cascade = self._pipeline.cascade

@@ -70,13 +70,13 @@ class Pipeline:
         voicing: Executor,
         post: Callable[[Callable[[], None]], None],
         *,
+        live: bool,
         defer: Defer | None = None,
     ) -> None:
         """Speech is synthesised on `voicing`, whose results come back through `post`.
 
-        A live runtime can also `defer` slow work.
+        Without `defer`, slow work is done in place.
         """
-        live = defer is not None
         config, stream, components = setup.config, setup.model.stream, setup.components
         self._submit, self._stats = submit, setup.stats
         self._has_head = stream.own_head is not None

@@ -54,7 +54,9 @@ class ReplayRuntime:
         self._worker = InlineWorker(run.model_server, clock)
         self._turn_detector: TurnDetector | None = None  # most clips have no sound to need one
         self._heard_until = 0.0
-        self._pipeline = Pipeline(run, self._worker.submit, InlineExecutor(), lambda work: work())
+        self._pipeline = Pipeline(
+            run, self._worker.submit, InlineExecutor(), lambda work: work(), live=False
+        )
         self._agent = self._pipeline.agent
 
     def play(self) -> BadSource | None:

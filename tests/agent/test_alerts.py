@@ -5,13 +5,14 @@ import threading
 import numpy as np
 import pytest
 
-from edge_agent.config import SHIPPED_WATCHES, Config
+from edge_agent.agent.language import load_language
+from edge_agent.config import SHIPPED_WATCHES
 from edge_agent.errors import AgentError
 from tests.agent.rig import Loudspeaker
 from tests.agent.stage import LONG, Headed, Scene, ScriptedStream, during
 from tests.support import eventually
 
-ADVICE, STAFF = SHIPPED_WATCHES["fall"].say, Config().staff
+ADVICE, PHRASES = SHIPPED_WATCHES["fall"].say, load_language().phrases
 BOTH_WAYS = pytest.mark.parametrize("way", ["type", "speak"])
 
 
@@ -57,7 +58,7 @@ def test_a_hung_model_holds_up_neither_a_warning_nor_the_call_after_it(rig):
         eventually(lambda: len(kiosk("reply")) == 2, kiosk.live.step, 10)
     finally:
         free.set()
-    assert kiosk("reply", "text") == [ADVICE, STAFF.say_unreached]
+    assert kiosk("reply", "text") == [ADVICE, PHRASES["unreached"]]
 
 
 @pytest.mark.parametrize(("dropped", "sudden"), [(during(2, 2), True), (during(99, 99), False)])
@@ -79,7 +80,7 @@ def test_a_cry_for_help_raises_an_alert_at_once_and_the_warning_finishes(rig, wa
 @pytest.mark.parametrize("calls_staff", [True, False])
 def test_it_claims_to_be_calling_staff_only_if_it_can(rig, calls_staff):
     said = rig(calls_staff=calls_staff).type("Somebody help")("reply", "text", "basis")
-    assert said == [(STAFF.say_calling if calls_staff else STAFF.say_unreached, "emergency")]
+    assert said == [(PHRASES["calling"] if calls_staff else PHRASES["unreached"], "emergency")]
 
 
 @pytest.mark.parametrize("at", [5, 20])

@@ -5,10 +5,10 @@ import itertools
 import pytest
 
 from edge_agent.agent.alert import AlertUpdate
-from edge_agent.config import Config
+from edge_agent.agent.language import load_language
 from tests.agent.stage import LONG, Scene, ScriptedStream, during
 
-STAFF = Config().staff
+PHRASES = load_language().phrases
 LEVELS = ("alert", "dialogue", "announcement", "remark")
 # What becomes of the second reply, which comes while the first is being said.
 TABLE = {
@@ -75,7 +75,7 @@ def test_only_the_latest_news_of_an_alert_is_told(rig):
     update(kiosk, "delivered")
     kiosk.until(9)
     update(kiosk, "acknowledged")
-    assert kiosk("reply", "text") == [STAFF.say_calling, STAFF.say_told, STAFF.say_seen]
+    assert kiosk("reply", "text") == [PHRASES["calling"], PHRASES["told"], PHRASES["seen"]]
 
 
 def test_news_is_not_told_to_the_next_visitor_or_long_after(rig):

@@ -13,6 +13,7 @@ from benchmarks.common import write_clip
 from benchmarks.receiver import Receiver
 from benchmarks.sound_card import Device, SoundDevice
 from benchmarks.visits import track
+from edge_agent.agent.language import load_language
 from edge_agent.config import Config
 from edge_agent.errors import AgentError
 from edge_agent.files import state_dir
@@ -219,7 +220,7 @@ def test_an_alert_waits_in_plain_sight_and_the_visitor_is_told_only_what_is_true
     with Receiver() as desk:
         desk.status = 503
         kiosk = rig({"staff": {"webhook": desk.url}, "agent": {"words_per_minute": 1000}})
-        url, staff = kiosk.page.url, Config().staff
+        url, phrases = kiosk.page.url, load_language().phrases
         operator = {"Authorization": f"Bearer {kiosk.page.access.operator_token}"}
 
         def said():
@@ -230,16 +231,16 @@ def test_an_alert_waits_in_plain_sight_and_the_visitor_is_told_only_what_is_true
             return alert
 
         kiosk.ask("Help me! I am Mr Secret.")
-        kiosk.until(lambda: said() == [staff.say_calling, staff.say_unreached])
+        kiosk.until(lambda: said() == [phrases["calling"], phrases["unreached"]])
         assert "answered 503" in kiosk.fault("webhook") and not listed()["delivered"]
         found = json.loads(fetch(url, "/healthz")[1])
         assert (found["status"], found["waiting_alerts"]) == ("degraded", 1)
         assert b"edge_agent_alerts_waiting 1.0" in fetch(url, "/metrics")[1]
         desk.status = 200
-        kiosk.until(lambda: said()[2:] == [staff.say_told])
+        kiosk.until(lambda: said()[2:] == [phrases["told"]])
         for _ in range(2):
             assert fetch(url, f"/alerts/{listed()['id']}/ack", "", **operator)[0] == 200
-        kiosk.until(lambda: said()[3:] == [staff.say_seen])
+        kiosk.until(lambda: said()[3:] == [phrases["seen"]])
         assert listed()["delivered"] and listed()["acknowledged"]
         assert desk.taken == of_type(kiosk.events, "alert")
     stored = "".join(path.read_text() for path in state_dir(None).rglob("*.json"))
