@@ -55,6 +55,9 @@ def _play(sites: Sequence[Path], heard: Callable[[str], str] = str) -> list[Outc
 
 def _typed(sites: Sequence[Path]) -> Iterator[Target]:
     for name, (count, of) in summarise(_play(sites)).items():
+        if name not in _AT_LEAST | _AT_MOST:
+            print(f"typed, {name}: {count} of {of}")
+            continue
         least, most = _AT_LEAST.get(name, -float("inf")), _AT_MOST.get(name, 1)
         yield Target(f"typed, {name}", round(count / of, 3), least, most, f"{count} of {of}")
 

@@ -9,6 +9,7 @@ import numpy as np
 
 from edge_agent.arrays import Floats
 from edge_agent.backends.onnx import OnnxModel
+from edge_agent.errors import InputError
 from edge_agent.export import hub
 from edge_agent.files import cache_dir, locked, sha256
 from edge_agent.messages import Embedding, Reading
@@ -42,12 +43,16 @@ def is_exported() -> bool:
 
 def prepare() -> Path:
     """Return the folder of the export, downloading and exporting the model if it is not there."""
-    if not is_exported():
+    if is_exported():
+        return folder()
+    try:
         source = hub.cached_or_download(export.MODEL, export.CHECKPOINT_FILES)
         with locked(folder().parent):
             if not is_exported():  # another process may have made it while we waited
                 note("Exporting the sentence encoder…")
                 export.export_encoder(source, ADAPTERS, folder())
+    except InputError as error:  # the user named no file, and a kiosk without facts can go on
+        raise hub.NotServed(f"the sentence encoder cannot be prepared: {error}") from error
     return folder()
 
 

@@ -88,7 +88,7 @@ def test_without_sound_it_goes_on_with_captions_and_says_so(rig, monkeypatch, re
     monkeypatch.setitem(sys.modules, "sounddevice", SoundDevice())
     kiosk = rig(mute=False)
     assert "plug one in" in kiosk.fault("microphone") and "captions" in kiosk.fault("loudspeaker")
-    kiosk.ask("hello")
+    kiosk.ask("What do you see?")
     kiosk.until(lambda: kiosk.status.for_visitor()["caption"] == "Hello there.")
     kiosk.until(lambda: kiosk.status.health()["status"] == "degraded")
     assert not kiosk.status.for_visitor()["loudspeaker"]
@@ -98,12 +98,12 @@ def test_a_hung_model_stops_the_watchdog_and_at_last_the_process(rig):
     stream, free = ScriptedStream(), threading.Semaphore(0)
     stream.ask = lambda text: free.acquire(timeout=100) and ()
     kiosk = rig({"service": {"hung_s": 2}, "agent": {"empty_s": 600}}, stream)
-    kiosk.page.controls.say("hello")
+    kiosk.page.controls.say("What do you see?")
     assert "has not answered" in kiosk.fault("model")
     assert kiosk.status.health()["stalled"] == ["model"] and not kiosk.kiosk.step()
     free.release()
     kiosk.until(lambda: of_type(kiosk.events, "recovered", "part") == [("model",)])
-    kiosk.page.controls.say("again")
+    kiosk.page.controls.say("What am I wearing?")
     with pytest.raises(AgentError, match="the model has hung"):
         kiosk.until(lambda: False)
     free.release()
@@ -160,7 +160,7 @@ def test_an_encoder_that_gives_nan_once(rig, smol):
     )
     kiosk = rig(model=model)
     kiosk.until(lambda: kiosk.status.seen)
-    kiosk.ask("hello")
+    kiosk.ask("What do you see?")
     assert "NaN" in kiosk.fault("model") and of_type(kiosk.events, "frame")
 
 
@@ -188,12 +188,14 @@ def test_a_load_that_runs_out_of_memory_twice(monkeypatch):
     assert serve._load(Config().model) == "model"
 
 
-def test_a_disk_that_cannot_be_written_costs_only_the_log(rig, monkeypatch):
+def test_a_disk_that_cannot_be_written_costs_only_what_is_kept_on_it(rig, monkeypatch, encoder):
     monkeypatch.setenv("XDG_CACHE_HOME", "/proc/none")
     kiosk = rig({"service": {"event_log": "/proc/none/events.jsonl"}})
     assert "cannot be written" in kiosk.fault("event_log")
-    kiosk.ask("hello")
-    assert len(of_type(kiosk.events, "fault")) == 1 and kiosk.page.access.operator_token
+    assert "cannot be written" in kiosk.fault("understanding")
+    kiosk.ask("Help!")
+    assert of_type(kiosk.events, "alert", "kind") == [("emergency",)]
+    assert len(of_type(kiosk.events, "fault")) == 2 and kiosk.page.access.operator_token
 
 
 def test_a_hung_recogniser_ends_its_turn_and_shows_in_health(rig, monkeypatch, visitor, tmp_path):
