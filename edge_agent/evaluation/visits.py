@@ -61,6 +61,7 @@ def read_visits(path: Path) -> list[LabelledVisit]:
     except ValidationError as error:
         place, problem = explain(error, LabelledVisit)
         if not place:
+            problem = error.errors()[0]["msg"]
             problem = f'{problem}; it should be a JSON list of {{"name", "now", "turns"}}'
         where = [f"{name} {int(at) + 1}" for name, at in zip(("visit", "turn"), place[::2])]  # noqa: B905
         problem = problem.replace(".".join(map(str, place)), str(place[-1])) if place else problem

@@ -39,7 +39,7 @@ def _request(config: ChooserConfig, question: str, before: str, facts: Sequence[
             {"role": "user", "content": json.dumps(data, ensure_ascii=False)},
         ],
         "temperature": 0,
-        "max_tokens": 48,
+        "max_tokens": 128,
         "response_format": {
             "type": "json_schema",
             "json_schema": {"name": "choice", "strict": True, "schema": schema},

@@ -24,6 +24,9 @@ class EmergencyResponder:
         self._names = "emergency", "calling" if calls_staff else "unreached"
 
     def respond(self, visit: Visit, turn: Turn) -> Reply | None:
+        offered = visit.pending.options if visit.pending and not visit.pending.alarming else ()
+        if any(turn.text == option.label for option in offered):  # a touch, as on "Fire"
+            return None
         asked = visit.pending if visit.pending and visit.pending.asked_by == _NAME else None
         doubt = turn.reading is not None and turn.reading.chance("emergency", "unsure") >= _DOUBT
         needs_help = speech_intents.needs_help(visit.language, visit.pending, turn)

@@ -85,12 +85,13 @@ class FactsResponder:
             pairs = (one, first), (two, second)
             found = [(match.fact, part) for match, part in pairs if _answers(match, _PART_SURE)]
             facts = {fact for fact, _ in found}
+            questions = all(part.aspects["any"] < 0.2 for part in (first, second))
             # "Fish and chips" is one thing, and its fact has the words of both halves.
-            if _answers(best, _SURE) and (best.words > 0.99 or best.fact not in facts):
+            one_thing = best.words > 0.99 and not (questions and len(facts) == 2)
+            if _answers(best, _SURE) and (one_thing or best.fact not in facts):
                 continue
             if len(facts) == 2:
                 return self._answers.stating(found, visit.language)
-            questions = all(part.aspects["any"] < 0.2 for part in (first, second))
             if len(found) == 1 and questions and max(one.chance, two.chance) >= _SURE:
                 return self._answers.stating(found, visit.language, whole=False)
         return None

@@ -120,6 +120,7 @@ def write_babbler(path, width=32):
     writer.add_head_count(1)
     writer.add_layer_norm_rms_eps(1e-5)
     writer.add_tokenizer_model("llama")
+    writer.add_add_space_prefix(False)
     writer.add_token_list(tokens)
     writer.add_token_types([2, 3, 3, *[6] * 256])
     writer.add_token_scores([0.0] * len(tokens))

@@ -35,6 +35,8 @@ def test_follow_ups_a_repeat_and_thanks(kiosk):
 def test_two_questions_get_two_answers(kiosk):
     say = kiosk(FACTS)
     assert say("where are the toilets and what's the wifi password")["text"] == f"{TOILETS} {WIFI}"
+    reply = say.at("2027-03-09T12:00")("how do I get to the cafe and is it open now")
+    assert reply["text"] == f"{PLACE} {HOURS} It is open now."
     reply = say("Where are the toilets? How much is a season ticket?")
     assert reply["text"] == f"{TOILETS} I don't know the answer to the rest."
 

@@ -119,3 +119,13 @@ def test_a_person_whom_the_operator_lists_is_no_private_matter(kiosk):
     say = kiosk([*FACTS, entry])
     assert say("Which room is Dr Okafor in?")["text"] == entry
     assert say("What is Dr Okafor's home address?")["basis"] == "decline"
+
+
+def test_touching_an_option_is_no_emergency_whatever_its_name(kiosk):
+    rooms = [
+        {"text": f"The {side} workshop is in room {room}.", "label": label}
+        for side, room, label in (("north", 1, "Heart attack"), ("south", 2, "Somebody is choking"))
+    ]
+    say = kiosk([*FACTS, *rooms])
+    option = say("where is the workshop")["options"][0]
+    assert say(option["label"])["text"] == option["text"] and not say.alerts
