@@ -24,6 +24,12 @@ from edge_agent.speech.piper import Piper
 PAPER_FRAMES = 64
 _POSITIONS_A_FRAME = 78  # context positions for one frame and its second of audio
 _SECTIONS = {"model", "gate", "agent", "memory", "prompts", "watches", "hearing", "voice", "site"}
+_LATER_KEYS = {
+    "model": ("reuse_patches",),
+    "hearing": ("other_languages", "emergencies_asleep"),
+    "voice": ("languages",),
+    "site": ("files", "timezone", "hours", "phrases", "examples"),
+}
 # These keys say where and how fast a model runs, and may differ from shard to shard.
 _OF_THE_MACHINE = {"bundle", "threads", "batch", "check_memory", "encoder_device", "decoder_device"}
 
@@ -34,8 +40,15 @@ def _settings(config: Config) -> dict[str, Any]:
     Keys that format 1 lacked count only once they are changed, so that its runs can be resumed.
     """
     settings = config.model_dump(mode="json", include=_SECTIONS, exclude={"model": _OF_THE_MACHINE})
-    if config.model.reuse_patches is None:
-        del settings["model"]["reuse_patches"]
+    for section, keys in _LATER_KEYS.items():
+        given, default = getattr(config, section), getattr(Config(), section)
+        for key in keys:
+            if getattr(given, key) == getattr(default, key):
+                del settings[section][key]
+    settings["site"]["facts"] = [
+        dumped if any(value for key, value in dumped.items() if key != "text") else dumped["text"]
+        for dumped in settings["site"]["facts"]
+    ]
     for name, watch in settings["watches"].items():
         shipped = SHIPPED_WATCHES.get(name)
         if watch["interval_s"] == (shipped and shipped.interval_s):

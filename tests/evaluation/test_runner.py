@@ -118,5 +118,7 @@ def test_mistaken_flags_are_refused_before_anything_runs(replay, tmp_path, flags
 def test_a_run_that_format_1_began_has_the_same_settings_unless_a_later_key_is_changed():
     released = load(ROOT / "tests/data/format-1-benchmark-settings.json")
     assert _settings(Config()) == released
+    with_facts = Config.model_validate({"site": {"facts": ["It is free."]}})
+    assert _settings(with_facts)["site"] == released["site"] | {"facts": ["It is free."]}
     for keys in ({"model": {"reuse_patches": False}}, {"watches": {"fall": {"interval_s": 1}}}):
         assert _settings(Config.model_validate(keys)) != released
