@@ -24,7 +24,7 @@ from benchmarks.common import Target, judge, run_program
 from benchmarks.visits import RATE, spoken, track, write_visit
 from benchmarks.word_errors import turns, word_error_rate
 from edge_agent.agent.language import load_language
-from edge_agent.agent.speech_intents import OVERHEARD_EMERGENCY, calls_for_help
+from edge_agent.agent.speech_intents import OVERHEARD_ALERT, OVERHEARD_EMERGENCY, calls_for_help
 from edge_agent.agent.visit import Turn, Visit
 from edge_agent.config import Config, load_config, usable_cores
 from edge_agent.config.kiosk import HearingConfig, VoiceConfig
@@ -162,8 +162,11 @@ def _overheard(files: Sequence[Path], recogniser: Transcriber) -> Target:
         seconds += len(sound) / RATE
         heard += turns(recogniser, track(len(sound) / RATE + 3, [(0.5, sound)]))
     english = load_language()
-    alarms = sum(calls_for_help(english, text, read(text), OVERHEARD_EMERGENCY) for text in heard)
-    beside = f"{alarms} in {seconds:.0f} s of sound, with {len(heard)} turns"
+    woken, alarms = (
+        sum(calls_for_help(english, text, read(text), least) for text in heard)
+        for least in (OVERHEARD_EMERGENCY, OVERHEARD_ALERT)
+    )
+    beside = f"{alarms}, and {woken - alarms} questions, in {seconds:.0f} s and {len(heard)} turns"
     return Target("false alerts an hour, asleep", alarms * 3600 / seconds, at_most=1, beside=beside)
 
 

@@ -206,7 +206,7 @@ class Agent:
             talk.advance(t)
         text = self._visitors_words(speech, own)
         stop = self._language.is_phrase("stop", text)
-        turn = self._turn(t, text, speech.began)
+        turn = replace(self._turn(t, text, speech.began), overheard=not heeded)
         self._early_reading = None if speech.final else turn.reading
         urgent = self._is_urgent(turn) or (stop and reply is not None)
         if not (text and (heeded or urgent)):

@@ -8,8 +8,8 @@ from edge_agent.messages import Reading
 
 _LONGEST_ANSWER = 3  # words
 # The chance of an emergency at which words count that were not said to the kiosk, such as a
-# television's or a passer-by's.
-OVERHEARD_EMERGENCY = 0.9
+# television's or a passer-by's. Below the second it asks first, since garbled speech scores high.
+OVERHEARD_EMERGENCY, OVERHEARD_ALERT = 0.9, 0.97
 _FEW_WORDS, _SURE, _CERTAIN = 3, 0.8, 0.99  # fewer words than that need the second
 
 

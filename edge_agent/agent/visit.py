@@ -64,6 +64,7 @@ class Turn:
     since: float = float("inf")  # any frame from then on would do as well
     pointed_at: Frame | None = None  # the region ahead of a finger, if one was pointing
     reading: Reading | None = None  # of the words, if the sentence encoder is loaded
+    overheard: bool = False  # the words were not said to the kiosk
     responder: str = ""  # of a reply
     in_reply_to: str = ""  # the visitor's words
 

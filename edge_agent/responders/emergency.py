@@ -32,7 +32,8 @@ class EmergencyResponder:
         needs_help = speech_intents.needs_help(visit.language, visit.pending, turn)
         if asked and (option := speech_intents.chosen_option(visit.language, asked, turn)):
             needs_help = option is asked.options[0]
-        if speech_intents.calls_for_help(visit.language, turn.text, turn.reading, _SURE):
+        least = speech_intents.OVERHEARD_ALERT if turn.overheard else _SURE
+        if speech_intents.calls_for_help(visit.language, turn.text, turn.reading, least):
             return self._alarm(visit, turn, "Somebody at the kiosk has called for help.")
         was_asked = visit.pending is not None and visit.pending.alarming is not None
         if needs_help or (needs_help is None and doubt and was_asked):

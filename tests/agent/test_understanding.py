@@ -1,5 +1,7 @@
 """The sentence encoder in the live agent: asleep, over the voice, beside a model that hears."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -31,6 +33,16 @@ def test_asleep_it_hears_an_emergency_from_anybody_and_keeps_nothing_else(kiosk)
     assert live("alert", "kind") == ["emergency"] and live("reply", "basis") == ["emergency"]
     deaf = kiosk(config={"hearing": {"emergencies_asleep": False}}).until(1)
     assert deaf.agent.listening is Listening.OFF
+
+
+@pytest.mark.parametrize(
+    ("chance", "bases"), [(0.8, []), (0.95, ["ask_back"]), (0.99, ["emergency"])]
+)
+def test_overheard_words_must_be_surer(rig, knowledge_of, chance, bases):
+    knowledge = knowledge_of(Config())
+    reading = replace(knowledge.read("garbled words"), intents={"emergency": chance})
+    knowledge.read = lambda text: reading
+    assert rig(knowledge=knowledge).until(1).speak(reading.text)("reply", "basis") == bases
 
 
 @pytest.mark.parametrize("way", ["fingers", "touch", "voice"])
